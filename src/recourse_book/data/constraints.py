@@ -25,6 +25,7 @@ BY_NAME = {
     **{"says": "sentence", "reasons": "why"},
 }
 GROUP_RULES = {"one_of": "exactly one is on", "at_most_one_of": "at most one is on"}
+LISTS = (*NAME_LISTS, *GROUP_RULES, "never_exceeds", "actions", "rules", "protected", "freed")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +60,9 @@ class Constraints:
         max_change: `{name: amount}`, in the data's units, or such as `"10%"` of one's own value.
         says: `{name: instruction}`, with `{before}` and `{after}` for the values. A unit goes
             after a colon, as in `{after:%}`, so that a range can repeat it.
+        protected: Attributes such as sex or age, besides those that the data set knows of. Each
+            is frozen. `lift` may free one to move, but it stays on this list.
+        freed: The protected attributes that `lift` has freed.
 
     Examples:
         >>> import recourse_book as rb
@@ -86,9 +90,11 @@ class Constraints:
     rules: Sequence[str] = ()
     max_change: Mapping[str, Any] = field(default_factory=dict)
     says: Mapping[str, str] = field(default_factory=dict)
+    protected: Sequence[str] = ()
+    freed: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for rule in (*NAME_LISTS, *GROUP_RULES, "never_exceeds", "actions", "rules"):
+        for rule in LISTS:
             given = getattr(self, rule)
             given = [given] if isinstance(given, str | Action) else given
             if not isinstance(given, Iterable):
@@ -98,6 +104,8 @@ class Constraints:
             if not isinstance(given := getattr(self, rule), Mapping):
                 raise ValueError(f"{rule} must look like {{name: {form}}}, not {given!r}.")
             object.__setattr__(self, rule, dict(given))
+        held = [name for name in self.protected if name not in (*self.freed, *self.frozen)]
+        object.__setattr__(self, "frozen", (*self.frozen, *held))
         object.__setattr__(self, "actions", tuple(map(as_action, self.actions)))
         bounds = {n: _pair(b, f"The bounds of {n!r}", "low, high") for n, b in self.bounds.items()}
         pairs = [_pair(pair, "Each of never_exceeds", "a, b") for pair in self.never_exceeds]
@@ -159,6 +167,8 @@ class Constraints:
             rules=either("rules"),
             max_change=max_change,
             says={**self.says, **other.says},
+            protected=either("protected"),
+            freed=either("freed"),
         )
 
     def under(self, call: "Constraints", schema: Schema) -> "Constraints":
@@ -212,9 +222,12 @@ class Constraints:
         return most
 
     def without(self, lift: Lift, schema: Schema) -> "Constraints":
-        """These limits, less all that involve the named features. `True` leaves none."""
+        """These limits, less all that involve the named features. `True` leaves none.
+
+        A protected attribute is then free to move, but is still known as protected.
+        """
         if lift is True:
-            return Constraints()
+            return Constraints(protected=self.protected, freed=self.protected)
         if isinstance(lift, Mapping) or not isinstance(lift or (), Iterable):
             raise ValueError(f"lift must be a list of names, or True for all, not {lift!r}.")
         controls = self.controls(schema)
@@ -229,6 +242,7 @@ class Constraints:
         for rule in ("never_exceeds", *GROUP_RULES):
             kept[rule] = [names for names in getattr(self, rule) if gone.isdisjoint(names)]
         kept["rules"] = [text for text in self.rules if gone.isdisjoint(Requirement(text).names)]
+        kept["freed"] = [name for name in self.protected if name in (*self.freed, *gone)]
         # To lift one feature of an action must not set its other features loose.
         others = [name for action in lost for name in action.moves(schema) if name not in named]
         return replace(self, **kept) & Constraints(frozen=others)
@@ -237,7 +251,7 @@ class Constraints:
         """Raise a `ValueError` where the constraints do not fit the features."""
         movers, schema = self.movers(schema), self.controls(schema)
         self._validate_followers(schema, movers)
-        for name in (*self.frozen, *self.says):
+        for name in (*self.frozen, *self.protected, *self.says):
             schema.position(name)
         limited = [name for name, most in self.max_change.items() if most != 0]
         for name in (*self.increase_only, *self.decrease_only, *self.bounds, *self.steps, *limited):
@@ -326,7 +340,9 @@ class Constraints:
             moved = "; ".join(schema[name].label for name in action.moves(schema.table))
             rows.append(row(action.name, f"an action of up to {action.most}, which moves: {moved}"))
         rows += [row(name, f"is derived: {text}") for name, text in self.derived.items()]
-        rows += [row(name, "frozen") for name in self.frozen]
+        for name in self.frozen:
+            rows.append(row(name, "frozen, as protected" if name in self.protected else "frozen"))
+        rows += [row(n, "protected, but lifted") for n in self.protected if n not in self.frozen]
         rows += [row(name, "may only rise") for name in self.increase_only]
         rows += [row(name, "may only fall") for name in self.decrease_only]
         for name, most in self.max_change.items():

@@ -95,6 +95,7 @@ ACTIONS = [
 ]  # fmt: skip
 CONSTRAINTS = Constraints(
     actions=ACTIONS,
+    protected=PROTECTED,
     frozen=list(_FROZEN),
     increase_only=["savings", "employment", "residence"],
     decrease_only=["amount"],
