@@ -3,6 +3,7 @@
 import ast
 import keyword
 import re
+import reprlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from recourse_book.data.schema import Schema
 from recourse_book.util.validation import suggest
 
 LONGEST = 1000  # characters; far more would exhaust the parser's stack
+DEEPEST = 200  # operations within one another, each of which takes a few frames of Python's stack
 QUOTES = re.compile(r"""`([^`]*)`|"[^"]*"|'[^']*'""")  # around a name, or else a level
 ARITHMETIC: dict[type, Any] = {
     **{ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide},
@@ -120,8 +122,9 @@ def _parse(text: Any, what: str) -> ast.stmt:
             odd[name := f"_{len(odd)}_quoted"] = match[1]
         return match[0] if match[1] is None else name
 
+    start = reprlib.repr(text)
     if not isinstance(text, str) or len(text) > LONGEST:
-        raise ValueError(f"A {what} is a text of up to {LONGEST:,} characters, not {text!r}.")
+        raise ValueError(f"A {what} is a text of up to {LONGEST:,} characters, not {start}.")
     try:
         (statement,) = ast.parse(QUOTES.sub(stand_in, text.strip())).body
     except (SyntaxError, ValueError, RecursionError) as error:
@@ -130,9 +133,13 @@ def _parse(text: Any, what: str) -> ast.stmt:
             f"The {what} {text!r} cannot be read. Write it like {example}, with an odd name "
             "between backticks."
         ) from error
+    depth: dict[ast.AST, int] = {statement: 0}
     for node in ast.walk(statement):
+        depth |= dict.fromkeys(ast.iter_child_nodes(node), depth[node] + 1)
         if isinstance(node, ast.Name):
             node.id = odd.get(node.id, node.id)
+    if max(depth.values()) > DEEPEST:
+        raise ValueError(f"The {what} {start} chains over {DEEPEST} operations. Shorten it.")
     return statement
 
 

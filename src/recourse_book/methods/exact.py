@@ -22,7 +22,8 @@ def exact(problem: Problem, *, max_violations: int = 0, time_limit: float = 60.0
     exceeds the confidence level by that much is cheaper by 0.01% of the cost, or exists. A model
     that works in single precision may add its own rounding error, `Classifier.noise`. Where the
     numbers allow no proof, the status is `found` or `not_found`, and the summary gives the `cause`.
-    So it is where a derived column's formula is not linear in the features that may change.
+    So it is where a derived column's formula is not linear in the features that may change,
+    or reads another that the table stores rounded.
     On trees, a real number that moves does so by a millionth of its range or more.
     Advice whose knock-on effect misses a tie in its rounding by under 0.00001 is not considered.
 

@@ -91,7 +91,23 @@ def settle(request: Request, acted: np.ndarray, who: np.ndarray) -> np.ndarray:
             end = request.schema.features[j].rounded(end)
         # What is left of two effects that cancel is no effect.
         np.copyto(after[:, j], end, where=~(np.abs(effect) < 1e-6 * request.hair[who, j]))
+    if any(equation.rounding for equation in request.equations):
+        _as_stored(request, after, who)
     return _onto_rules(request, acted, after, who)
+
+
+def _as_stored(request: Request, after: np.ndarray, who: np.ndarray) -> None:
+    """Work each derived column out again from the final values, and round it as the table does."""
+    before = request.numbers[who]
+    for equation in request.equations:
+        j, causes, function, applies, rounding = equation
+        if isinstance(function, Formula) and (rounding or not request.discrete[j]):
+            rows = applies[who] & (after[:, causes] != before[:, causes]).any(axis=1)
+            then, now = (_evaluate(request, equation, x[rows][:, causes]) for x in (before, after))
+            end = before[rows, j] + now - then
+            if rounding:
+                end = np.round(before[rows, j] + rounding(now) - rounding(then), rounding.places)
+            after[rows, j] = request.schema.features[j].rounded(end)
 
 
 def knock_on(request: Request, amounts: np.ndarray, who: np.ndarray) -> np.ndarray:
@@ -113,7 +129,7 @@ def knock_on(request: Request, amounts: np.ndarray, who: np.ndarray) -> np.ndarr
         for j, column in zip(moved, change.T, strict=True):
             effects[:, j][rows] += column
     for equation in request.equations:
-        j, columns, function, applies = equation
+        j, columns, function, applies, _ = equation
         medians = [schema.features[cause].median for cause in columns]
         was = np.where(request.stuck[:, columns], medians, request.numbers[:, columns])[who]
         # A line's rise is the same from anywhere, and from 0 no digits cancel.

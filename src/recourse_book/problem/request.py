@@ -10,7 +10,9 @@ import pandas as pd
 
 from recourse_book.data.actions import Controls
 from recourse_book.data.constraints import Constraints, Lift, in_turn
+from recourse_book.data.dataset import Dataset
 from recourse_book.data.formulas import Formula
+from recourse_book.data.rounding import Rounding, rounding_of
 from recourse_book.metrics import TOLERANCE
 from recourse_book.models.classifier import Classifier
 from recourse_book.problem import room
@@ -33,12 +35,16 @@ class Table(NamedTuple):
 
 
 class Equation(NamedTuple):
-    """A derived column or a knock-on effect, and the applicants to whom it `applies`."""
+    """A derived column or a knock-on effect, and the applicants to whom it `applies`.
+
+    `rounding` is how the table stores a derived column, unless it keeps every digit.
+    """
 
     effect: int
     causes: list[int]
     function: Callable[..., Any]
     applies: np.ndarray
+    rounding: Rounding | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -250,7 +256,7 @@ def make_request(
         max_changes=most,
         rules=(*rules, *holding(numbers, follower & ~stuck, lowest, highest)),
         tables=tables,
-        equations=_equations(shared, causal, schema, stuck),
+        equations=_equations(shared, causal, schema, stuck, None if continuous else data),
         groups=groups,
         known_values=model.known_values,
         discrete=discrete,
@@ -302,6 +308,7 @@ def _equations(
     causal: CausalModel,
     schema: Controls,
     stuck: np.ndarray,
+    stored: Dataset | None,
 ) -> tuple[Equation, ...]:
     found: dict[tuple[str, str], Equation] = {}
     for effect, (causes, function) in causal.equations.items():
@@ -312,7 +319,9 @@ def _equations(
             if effect not in causal.equations:
                 formula, nobody = Formula(text), np.zeros(len(stuck), dtype=bool)
                 j, *columns = map(schema.position, (effect, *formula.names))
-                equation = found.setdefault((effect, text), Equation(j, columns, formula, nobody))
+                rounding = rounding_of(stored, effect, text) if stored else None
+                equation = Equation(j, columns, formula, nobody, rounding)
+                equation = found.setdefault((effect, text), equation)
                 equation.applies[rows] = ~stuck[rows][:, [j, *columns]].any(axis=1)
     graph: dict[str, list[str]] = {}
     for (effect, _), equation in found.items():

@@ -93,14 +93,10 @@ def _own_rules(
         yield Rule(unit[[a]] - unit[[b]], np.where(stuck[:, [a]] | stuck[:, [b]], np.inf, excess))
     for names in (*constraints.one_of, *constraints.at_most_one_of):
         count = unit[list(map(schema.position, names))].sum(axis=0, keepdims=True)
-        if ((on := values @ count.T) > 1).any():
-            raise ValueError(
-                f"An applicant has more than one of {list(names)} on, which stand for one "
-                "category. Correct the row."
-            )
-        yield Rule(count, np.ones_like(on))
+        on = values @ count.T
+        yield Rule(count, on.clip(min=1))  # whoever has several on may stay so
         if names in constraints.one_of:
-            yield Rule(-count, -on)
+            yield Rule(-count, -on.clip(max=1))
 
 
 def mend(

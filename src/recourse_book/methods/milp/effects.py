@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 
+from recourse_book.data.rounding import Rounding
 from recourse_book.methods.milp.box import Box
 from recourse_book.methods.milp.program import MOST_STEPS, NO_ROW, Program
 
@@ -31,10 +32,20 @@ def add_effects(
     smooth = ends.diff(dim=0)[0].numpy()
     smooth[np.abs(smooth) < 1e-9 * request.hair[box.i]] = 0
     rows, follows = list(smooth.T), smooth.any(axis=0) | (constants != 0)
+    stored = {
+        equation.effect: (
+            equation.rounding,
+            equation.function(*request.numbers[box.i, equation.causes]),
+        )
+        for equation in request.equations
+        if equation.rounding and equation.applies[box.i]
+    }
     for j in np.flatnonzero(follows & ~problem.schema.unordered).tolist():
         now, scale = request.numbers[box.i, j], request.scale[box.i, j]
         is_whole = request.discrete[j]
-        if is_whole:
+        if j in stored:
+            rows[j], constants[j] = _as_stored(program, (rows[j], constants[j]), *stored[j])
+        elif is_whole:
             rows[j], constants[j] = _rounded(program, rows[j], constants[j])
         action, acted = move[j] * scale, now + box.origin[j] * scale
         end = program.padded(rows[j]) + program.padded(action), constants[j] + acted
@@ -46,6 +57,14 @@ def add_effects(
             if low - 1 < code < high + 1:
                 _side(program, end, code - 1, code + 1)
     return np.array([program.padded(row) for row in rows]), constants, levels
+
+
+def _as_stored(program: Program, effect: Affine, rounding: Rounding, formula: float) -> Affine:
+    """The effect on a derived column that is stored rounded, where its `formula` starts so."""
+    row, constant = effect
+    start = (formula + constant) / rounding.unit + rounding.shift + 2 * TIE * rounding.ties
+    row, units = _rounded(program, row / rounding.unit, start)
+    return row * rounding.unit, units * rounding.unit - float(rounding(np.array(formula)))
 
 
 def _rounded(program: Program, row: np.ndarray, constant: float) -> Affine:

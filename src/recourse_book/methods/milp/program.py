@@ -43,13 +43,14 @@ class Program:
         self.highs.silent()
         # Python hears Ctrl-C only while it runs, and this lets it run every so often.
         self.highs.cbMipInterrupt.subscribe(lambda event: None)
+        self.is_complete = True  # until HiGHS refuses a row, as it does one with a huge number
         self.top = np.empty(0)
         self.whole = np.empty(0, dtype=bool)
 
     def variables(self, count: int, top: float = 1.0, *, whole: bool = False) -> np.ndarray:
         """Add some variables, and return their positions."""
         new, tops = len(self.top) + np.arange(count, dtype=np.int32), np.full(count, float(top))
-        self.highs.addVars(count, np.zeros(count), tops)
+        self._note(self.highs.addVars(count, np.zeros(count), tops))
         if whole:
             self.highs.changeColsIntegrality(count, new, np.ones(count, dtype=np.uint8))
         self.top, self.whole = np.append(self.top, tops), np.append(self.whole, [whole] * count) > 0
@@ -84,7 +85,7 @@ class Program:
         kept = np.abs(row) > NEGLIGIBLE
         low, high = self.span(row * ~kept)  # what is left out only widens the limits
         used = np.flatnonzero(kept).astype(np.int32)
-        self.highs.addRow(least - high, most - low, len(used), used, row[used])
+        self._note(self.highs.addRow(least - high, most - low, len(used), used, row[used]))
 
     def require_any(self, rows: np.ndarray, most: np.ndarray) -> None:
         """Require row · variables ≤ most of at least one row. A binary for each says it holds."""
@@ -106,14 +107,16 @@ class Program:
         """`require` for many sparse rows, with a column for each of these variables."""
         rows, count = rows.tocsr(), rows.shape[0]
         limits = np.full(count, least, dtype=float), np.full(count, most, dtype=float)
-        self.highs.addRows(
-            count, *limits, rows.nnz, rows.indptr, positions[rows.indices], rows.data
-        )
+        columns = positions[rows.indices]
+        self._note(self.highs.addRows(count, *limits, rows.nnz, rows.indptr, columns, rows.data))
+
+    def _note(self, status: highspy.HighsStatus) -> None:
+        self.is_complete &= status != highspy.HighsStatus.kError
 
     def minimise(self, row: np.ndarray, *, relaxed: bool = False) -> Solved:
         """Solve in the time that is left. `relaxed` lets whole numbers be fractions."""
         seconds = self.deadline - time.monotonic()
-        if seconds <= 0:
+        if seconds <= 0 or not self.is_complete:
             return Solved(None, -math.inf, False)
         # For a linear program, HiGHS counts its limit from the first run and not from this one.
         limit = math.inf if relaxed else seconds

@@ -36,15 +36,18 @@ def obstacle(problem: Problem, i: int, moving: np.ndarray) -> str:
         return "The model's own rounding error is too large for a proof. Fit it in float64."
     for a, (moved, changes) in request.tables.items():
         moving[moved] |= moving[a] & changes[i].any(axis=0)
-    for effect, causes, function, applies in request.equations:
+    rounded = np.zeros_like(moving)
+    for effect, causes, function, applies, rounding in request.equations:
         if applies[i] and moving[causes].any():
             names = [problem.schema.names[j] for j in np.flatnonzero(moving)]
-            if not (isinstance(function, Formula | Linear) and function.is_linear_in(names)):
+            is_linear = isinstance(function, Formula | Linear) and function.is_linear_in(names)
+            if not is_linear or rounded[causes].any():
                 return (
                     f"{problem.schema.names[effect]!r} is not linear in what may change, so "
                     f"nothing is proved. Freeze one of {[problem.schema.names[j] for j in causes]}."
                 )
             moving[effect] = True
+            rounded[effect] = rounding is not None
     return ""
 
 
