@@ -11,6 +11,8 @@ from recourse_book.util.validation import suggest
 
 Kind = Literal["real", "whole", "ordered", "unordered"]
 KINDS: tuple[Kind, ...] = ("real", "whole", "ordered", "unordered")
+LIKELY_CODE = "a code, and not a quantity"  # the meaning of a special code that was only guessed
+GAP = 5  # a wild value lies this many ranges beyond the ordinary ones
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,12 @@ class Feature:
     @property
     def _is_single(self) -> bool:
         return self.kind == "real" and getattr(self.dtype, "numpy_dtype", self.dtype) == "float32"
+
+    def is_wild(self, value: float) -> bool:
+        """Whether a number lies so far outside the range that it is likelier a code or a slip."""
+        if self.is_category or self.is_constant:
+            return False
+        return max(self.minimum - value, value - self.maximum) > GAP * self.scale
 
     def rounded(self, numbers: np.ndarray) -> np.ndarray:
         """The nearest numbers that a float32 real column can hold. Any other's are unchanged."""
