@@ -145,7 +145,9 @@ def find_recourse(
     causes |= dict.fromkeys(np.flatnonzero(np.isnan(before)).tolist(), NOT_SCORED)
     summary = summarise(request, replace(answers, causes=causes), before, favoured)
     caution = getattr(judge, "caution", None) if judge else math.inf
-    result = Result(summary.set_axis(applicants.index), name, model, request, answers, caution)
+    result = Result(
+        summary.set_axis(applicants.index), name, model, request, answers, caution, constraints
+    )
     if retrained is not None:
         result.summary["survival"] = result.survival(retrained)
     return result

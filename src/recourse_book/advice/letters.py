@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
-import numpy as np
+import pandas as pd
 from jinja2.sandbox import SandboxedEnvironment
-
-from recourse_book.advice.reasons import gaps
 
 if TYPE_CHECKING:
     from recourse_book.advice.result import Result
@@ -19,9 +17,21 @@ SLIGHT = 0.1  # a reason with less than this share of the first one's points is 
 # An underscore inside a word is no markup, and a column's name is more legible without a backslash.
 MARKUP = re.compile(r"[\\`*\[\]<>#|$&~]|(?<![^\W_])_|_(?![^\W_])|^[-+](?!\d)")
 NOTHING_KNOWN: dict[str, Any] = {
-    **{"decision": "not scored", "status": "not_scored", "in_points": False},
-    **{"score": "", "cutoff": "", "reasons": [], "advice": [], "missing": []},
+    "reference": "",
+    "decision": "not scored",
+    "status": "not_scored",
+    "in_points": False,
+    "score": "",
+    "cutoff": "",
+    "reasons": [],
+    "advice": [],
+    "missing": [],
 }
+
+
+def identifies(labels: pd.Index) -> bool:
+    """Whether labels are the applicants' own. Whole numbers with no name only count rows."""
+    return labels.name is not None or labels.inferred_type != "integer"
 
 
 def facts(result: "Result", applicant: Any) -> dict[str, Any]:
@@ -31,6 +41,8 @@ def facts(result: "Result", applicant: Any) -> dict[str, Any]:
         result.summary[name].iloc[i] for name in ("status", "probability_before")
     )
     known = NOTHING_KNOWN | {"applicant": applicant}
+    if identifies(result.summary.index):
+        known["reference"] = applicant
     if status == "not_scored":
         return known
     person = result._request.schema.features_of(result._request.numbers[[i]])
@@ -45,7 +57,7 @@ def facts(result: "Result", applicant: Any) -> dict[str, Any]:
         "status": status,
         "reasons": [r["sentence"] for r in found if r["points"] >= SLIGHT * found[0]["points"]],
         "advice": result._bare.sentences(applicant) if result.summary["answers"].iloc[i] else [],
-        "missing": [f"“{label}”" for label in _worth_supplying(result, person)],
+        "missing": [f"“{label}”" for label in result._worth_supplying(i)],
     }
 
 
@@ -73,18 +85,3 @@ def _from_text(text: str) -> jinja2.Template:
 
     options: Any = {"undefined": jinja2.StrictUndefined, "finalize": as_text, "trim_blocks": True}
     return SandboxedEnvironment(**options).from_string(text)
-
-
-def _worth_supplying(result: "Result", person: np.ndarray) -> list[str]:
-    """The missing figures for which an ordinary value would help, if it could bring approval."""
-    model, filled, helpful, is_enough = result.model, person[0], [], False
-    for j in np.flatnonzero(gaps(model.data.schema, person[0])).tolist():
-        values = result._explainer.usual_values(j)
-        alone, together = (np.tile(row, (len(values) + 1, 1)) for row in (person[0], filled))
-        alone[1:, j] = together[1:, j] = values
-        best = np.nan_to_num(model.logit_of_numbers(together), nan=-np.inf).argmax()
-        if (approved := model.approves_numbers(alone).any()) or best:
-            filled = together[best]
-            helpful.append(model.data.schema.features[j].label)
-            is_enough |= bool(approved or model.approves_numbers(filled[None])[0])
-    return helpful if is_enough else []

@@ -1,7 +1,7 @@
 """The principal reasons for a refusal."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from recourse_book.advice.choosing import require_classifier
 from recourse_book.advice.display import format_value
 from recourse_book.advice.shapley import Score, shapley
 from recourse_book.data.constraints import Constraints, Lift
+from recourse_book.data.feature import Feature
 from recourse_book.data.schema import Schema
 from recourse_book.models.classifier import Classifier
 from recourse_book.models.relu_stack import ReluStack
@@ -26,6 +27,7 @@ COLUMNS = {
     **{"value": object, "direction": str, "sentence": str},
 }
 TRIED = 24  # values of a feature, to see which way helps
+WILD = 5  # how many spreads beyond the table's ordinary range
 NEGLIGIBLE = 1e-6  # in logit: less may be single precision's rounding, and is no reason
 NO_REASON = "A refused applicant falls short on no feature, so has no row. Try the other reference."
 
@@ -44,8 +46,10 @@ def reasons(
     """The features on which each refused applicant lost most logit against a reference.
 
     The columns are `applicant`, `rank` (from 1), `feature`, `label`, `points`, `changeable`, the
-    applicant's `value`, its `direction` (`low`, `high`, `missing`, `code` or `category`) and a
-    `sentence`. Points are Shapley values of the logit beneath any calibration, or of a score in
+    applicant's `value`, its `direction` (`low`, `high`, `missing`, `code`, `category`, or `unusual`
+    for one far outside the table's range) and a `sentence`.
+
+    Points are Shapley values of the logit beneath any calibration, or of a score in
     its own units. They are exact for a linear model, or for six features and up to 10,000
     reference rows, and otherwise sampled. Dummies count as one feature, under the one that is on.
 
@@ -118,7 +122,44 @@ class Explainer:
             for rank, p in enumerate(players, start=1)
         ]
 
-    def usual_values(self, j: int) -> np.ndarray:
+    def worth_supplying(self, i: int, protected: Collection[str]) -> list[Feature]:
+        """Applicant `i`'s missing figures that could turn the decision, but for the protected.
+
+        Those for which an ordinary value is enough; or else some that are enough together, and
+        of which none can be spared.
+        """
+        model, features = self.model, self.schema.features
+        person = self.request.schema.features_of(self.request.numbers[i])
+        absent = np.flatnonzero(gaps(self.schema, person)).tolist()
+        absent = [j for j in absent if features[j].name not in protected]
+        enough = [j for j in absent if model.approves_numbers(self._tried(person, j)).any()]
+        if enough or not absent:
+            return [features[j] for j in enough]
+
+        filled = person
+        for j in absent:
+            tried = self._tried(filled, j)
+            filled = tried[np.nan_to_num(model.logit_of_numbers(tried), nan=-np.inf).argmax()]
+        if not model.approves_numbers(filled[None])[0]:
+            return []
+        needed = []
+        for j in absent:
+            without = filled.copy()
+            without[j] = person[j]
+            if model.approves_numbers(without[None])[0]:
+                filled = without
+            else:
+                needed.append(features[j])
+        return needed
+
+    def _tried(self, person: np.ndarray, j: int) -> np.ndarray:
+        """The person as they are, and then with each usual value of one feature."""
+        values = self._usual_values(j)
+        rows = np.tile(person, (len(values) + 1, 1))
+        rows[1:, j] = values
+        return rows
+
+    def _usual_values(self, j: int) -> np.ndarray:
         """Some of the values that training rows hold for a feature, with no code or gap."""
         values = self._training[:, j]
         values = values[
@@ -150,10 +191,15 @@ class Explainer:
         elif gaps(self.schema, person)[j]:
             direction, sentence = "missing", f"“{label}” is missing."
         elif person[j] in feature.special_codes and not feature.is_category:
-            meaning = feature.special_codes[value]
-            direction, sentence = "code", f"“{label}” has no figure on record: {meaning}."
-        elif feature.kind == "unordered":
+            direction = "code"
+            sentence = f"“{label}” is {shown}, which {verdict} the application."
+            if value < 0:  # no figure that anybody stated
+                sentence = f"“{label}” has no figure on record: {feature.special_codes[value]}."
+        elif feature.kind == "unordered" or (j in self.model.known_values and not feature.levels):
             sentence = f"“{label}” is “{shown}”, which {verdict} the application."
+        elif _is_wild(feature, person[j]):
+            direction = "unusual"
+            sentence = f"“{label}” is recorded as {shown}, which is far outside the usual range."
         else:
             direction = "low" if self._is_low(person, j, lost) else "high"
             shown = f"“{shown}”" if feature.is_category else shown
@@ -178,6 +224,12 @@ def gaps(schema: Schema, person: np.ndarray) -> np.ndarray:
     """Which of one person's values are missing, or hold the model's own mark for that."""
     marked = [f.special_codes.get(x) == "missing" for f, x in zip(schema, person, strict=True)]
     return np.asarray(np.isnan(person) | marked)
+
+
+def _is_wild(feature: Feature, value: float) -> bool:
+    """Whether a value is likelier a slip or a placeholder than a quantity."""
+    beyond = max(value - feature.maximum, feature.least_real - value)
+    return beyond > WILD * feature.spread
 
 
 def reference_rows(model: Classifier, reference: str) -> np.ndarray:

@@ -1,6 +1,6 @@
 """What `find_recourse` returns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from recourse_book.advice import as_html, display, letters
 from recourse_book.advice.answers import Answers
 from recourse_book.advice.ranges import widest_box
 from recourse_book.advice.reasons import Explainer
+from recourse_book.data.constraints import Constraints
 from recourse_book.models.classifier import Classifier
 from recourse_book.models.retraining import listed
 from recourse_book.problem.effects import settle
@@ -59,6 +60,7 @@ class Result:
     _request: Request
     _answers: Answers
     caution: float | None = None
+    _constraints: Constraints | Mapping[Any, Constraints] | None = None
 
     @property
     def confidence(self) -> float:
@@ -221,6 +223,14 @@ class Result:
     @cached_property
     def _explainer(self) -> Explainer:
         return Explainer(self.model, self._request)
+
+    def _worth_supplying(self, i: int) -> list[str]:
+        """The plain names of the missing figures that a letter should ask for."""
+        own = self._constraints
+        if isinstance(own, Mapping):
+            own = own.get(self.summary.index[i])
+        protected = {*self.model.data.constraints.protected, *(own or Constraints()).protected}
+        return [feature.label for feature in self._explainer.worth_supplying(i, protected)]
 
     def metrics(self) -> pd.DataFrame:
         """A row for each applicant who needed advice: the measures of their set of answers.

@@ -1,10 +1,10 @@
 """`recourse-book advise`: decisions, letters and a record, for a file of applicants."""
 
-import json
+import re
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -13,15 +13,22 @@ from markdown_it import MarkdownIt
 from recourse_book.advice import desk, letters
 from recourse_book.data.applicants import read_batch
 from recourse_book.data.constraints import Constraints
-from recourse_book.data.settings import Settings
+from recourse_book.data.dataset import Dataset
+from recourse_book.data.settings import NAMED_DATASETS, Settings
+from recourse_book.data.tables.load import as_constraints
 from recourse_book.data.tables.notices import TableWarning
 from recourse_book.data.writing import write_csv
 from recourse_book.models.loading import load_model
 from recourse_book.problem.cost import Cost
-from recourse_book.publishing.record import checksum, identify, versions
+from recourse_book.publishing import advice_folder
+from recourse_book.publishing.record import checksum, identify, own_modules, versions
 from recourse_book.util.progress import progress
 
-FILES = ("decisions.csv", "letters.html", "run.json")
+FIGURE = re.compile(r"(?<![\w.])\d([\d,.]*\d)?(e[-+]?\d+)?")
+NO_NUMBERS = (
+    "No applicant_id is set, so the letters bear no number, and decisions.csv counts the file's "
+    "rows from 0."
+)
 AT_ONCE = 200  # applicants; it bounds the memory
 HEAD = """<!doctype html>
 <html lang="en">
@@ -39,9 +46,16 @@ article + article { break-before: page; }
 
 def advise(file: Path, out: Path, parameters: Mapping[str, Any]) -> None:
     """Answer every row of the file. `parameters` are those of the chapter on advising."""
-    _require_ours(out, file)
-    settings, template = Settings.among(parameters), parameters["letter_template"] or None
-    template = template and Path(template)
+    with advice_folder.replacing(out, file) as scratch:
+        table = _answer(file, scratch, parameters)
+    counts = ", ".join(f"{n:,} {word}" for word, n in table["decision"].value_counts().items())
+    print(f"{counts or 'No applicants'}: {out / 'decisions.csv'}")
+
+
+def _answer(file: Path, folder: Path, parameters: Mapping[str, Any]) -> pd.DataFrame:
+    """Write the day's files in an empty folder, and return the decisions."""
+    settings = Settings.among(parameters)
+    template = Path(parameters["letter_template"]) if parameters["letter_template"] else None
     letters.write(desk.unscored("", ""), template)  # a bad template fails before the work is done
     model = load_model(settings)
     options = dict(settings.read_options)
@@ -64,26 +78,29 @@ def advise(file: Path, out: Path, parameters: Mapping[str, Any]) -> None:
         desk.unscored("" if pd.isna(label) else label, problem) if problem else by_label[label]
         for label, problem in problems.items()
     ]
+    table = _decisions(rows)
+    write_csv(table, folder / "decisions.csv")
 
+    if not letters.identifies(problems.index):
+        print(NO_NUMBERS)
+        rows = [row | {"applicant": ""} for row in rows]
+    rows = [row | {"reference": row["applicant"]} for row in rows]
+    to_html = MarkdownIt("commonmark", {"html": False}).enable("table").render
+    pages = (f"<article>\n{to_html(letters.write(row, template))}</article>\n" for row in rows)
+    (folder / "letters.html").write_text(HEAD + "".join(pages), encoding="utf-8")
+
+    declared = as_constraints(settings.constraints)
     record = identify(settings, model) | {
         "file": {"name": file.name, "checksum": checksum(file), "rows": len(rows)},
+        "template": template and {"name": template.name, "checksum": checksum(template)},
+        "modules": own_modules(),
         "cutoff": float(model.to_score(model.cutoff)),
-        "constraints": model.data.limits(limits).describe(model.data.schema).to_dict("records"),
+        "constraints": _without_past_figures(model.data, limits, declared),
         "parameters": dict(parameters),
         "versions": versions(),
     }
-    out.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=out, prefix=".advising-") as scratch:
-        paths = [Path(scratch, name) for name in FILES]
-        write_csv(table := _decisions(rows), paths[0])
-        to_html = MarkdownIt("commonmark", {"html": False}).enable("table").render
-        pages = (f"<article>\n{to_html(letters.write(row, template))}</article>\n" for row in rows)
-        paths[1].write_text(HEAD + "".join(pages), encoding="utf-8")
-        paths[2].write_text(json.dumps(record, indent=2, default=str) + "\n", encoding="utf-8")
-        for path in paths:
-            path.replace(out / path.name)
-    counts = ", ".join(f"{n:,} {word}" for word, n in table["decision"].value_counts().items())
-    print(f"{counts or 'No applicants'}: {out / FILES[0]}")
+    advice_folder.write_record(folder, record)
+    return table
 
 
 def _decisions(rows: list[dict[str, Any]]) -> pd.DataFrame:
@@ -96,12 +113,15 @@ def _decisions(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(columns | {"status": table["status"], "problem": table["problem"]})
 
 
-def _require_ours(out: Path, file: Path) -> None:
-    """Refuse to replace anything that this command did not write."""
-    if out.is_file():
-        raise FileExistsError(f"{out} is a file. Give --out a folder.")
-    is_ours = (out / "run.json").is_file() and b'"cutoff"' in (out / "run.json").read_bytes()
-    is_ours = is_ours and (out / "letters.html").exists()
-    for path in (out / name for name in FILES):
-        if path.exists() and (not is_ours or path.resolve() == file.resolve()):
-            raise FileExistsError(f"{path} would be replaced. Move it, or choose another --out.")
+def _without_past_figures(data: Dataset, call: Constraints, declared: Constraints) -> list[Any]:
+    """The limits, for the record. A figure that was read off the table may be one customer's."""
+    limits = data.limits(call)
+    rows = limits.describe(data.schema)
+    if data.name not in NAMED_DATASETS:
+        # Only bounds, rules and reasons can quote a row. A step or a formula fits them all.
+        shared = replace(limits, bounds=declared.bounds, rules=declared.rules)
+        harmless = replace(shared, reasons=declared.reasons).describe(data.schema)
+        for column in ("Rule", "Reason"):
+            is_guess = ~rows[column].isin(harmless[column])
+            rows.loc[is_guess, column] = [FIGURE.sub("…", x) for x in rows.loc[is_guess, column]]
+    return rows.to_dict("records")

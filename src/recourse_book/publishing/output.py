@@ -2,9 +2,10 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
@@ -12,6 +13,9 @@ from filelock import FileLock, Timeout
 PRODUCTS = ("html", "results", "notebooks")
 # In each product, the list of the files that the build wrote there.
 MANIFEST = ".recourse-book"
+BUILDING = ".building-"
+# Given a scratch folder, it mends a replacement that was stopped halfway.
+Mend = Callable[[Path], None]
 
 
 def require_ours(out: Path) -> None:
@@ -30,14 +34,11 @@ def require_ours(out: Path) -> None:
 @contextmanager
 def replacing(out: Path) -> Iterator[Path]:
     """Yield a scratch folder. If the block succeeds, the products in it replace those in `out`."""
-    out.mkdir(parents=True, exist_ok=True)
-    _clear_dead_builds(out)
-    scratch = out.resolve() / f".building-{uuid4().hex[:8]}"
-    with _owning(scratch):
+    with scratch_in(out, BUILDING, _undo_unfinished_swap) as scratch:
         for product in PRODUCTS:
-            (scratch / product).mkdir(parents=True)
+            (scratch / product).mkdir()
         yield scratch
-        _clear_dead_builds(out)
+        _clear_dead_runs(out, BUILDING, _undo_unfinished_swap)
         require_ours(out)
         for product in PRODUCTS:
             written = _files(scratch / product)
@@ -47,7 +48,24 @@ def replacing(out: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _owning(scratch: Path) -> Iterator[None]:
+def scratch_in(out: Path, prefix: str, mend: Mend) -> Iterator[Path]:
+    """Yield a hidden folder in `out`, having cleared away those of runs that were killed."""
+    scratch = out.resolve() / f"{prefix}{uuid4().hex[:8]}"
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=out).close()
+    except OSError as error:
+        raise OSError(
+            f"Nothing can be written in {out}: {error.strerror}. Choose another folder with --out."
+        ) from error
+    _clear_dead_runs(out, prefix, mend)
+    with _owning(scratch, mend):
+        scratch.mkdir()
+        yield scratch
+
+
+@contextmanager
+def _owning(scratch: Path, mend: Mend) -> Iterator[None]:
     """Hold a scratch folder's lock, which the system frees if we are killed. Then remove both."""
     lock = scratch.with_name(f"{scratch.name}.lock")
     held = FileLock(lock).acquire(timeout=0)
@@ -55,16 +73,16 @@ def _owning(scratch: Path) -> Iterator[None]:
         yield
     finally:
         with held:
-            _undo_unfinished_swap(scratch)
+            mend(scratch)
             shutil.rmtree(scratch, ignore_errors=True)
         lock.unlink(missing_ok=True)
 
 
-def _clear_dead_builds(out: Path) -> None:
-    for scratch in out.glob(".building-*"):
+def _clear_dead_runs(out: Path, prefix: str, mend: Mend) -> None:
+    for scratch in out.glob(f"{prefix}*"):
         if scratch.is_dir() and not scratch.is_symlink():
-            # The lock of a build that still runs, or is another user's, cannot be had.
-            with suppress(Timeout, PermissionError), _owning(scratch):
+            # The lock of a run that still runs, or is another user's, cannot be had.
+            with suppress(Timeout, PermissionError), _owning(scratch, mend):
                 pass
 
 
@@ -102,7 +120,8 @@ def _swap(out: Path, scratch: Path) -> None:
 
 def _undo_unfinished_swap(scratch: Path) -> None:
     """Put back the last good build. A swap is unfinished until the last product has moved."""
-    out, is_unfinished = scratch.parent, (scratch / PRODUCTS[-1]).exists()
+    out = scratch.parent
+    is_unfinished = (scratch / PRODUCTS[-1]).exists()
     for name in PRODUCTS:
         if (last := scratch / f"last-{name}").exists():
             if is_unfinished and not (scratch / name).exists() and (out / name).exists():

@@ -3,6 +3,7 @@
 import hashlib
 import platform
 import sys
+import sysconfig
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,6 +29,20 @@ def identify(settings: Settings, model: "Classifier") -> dict[str, Any]:
     if settings.model not in NAMED_MODELS and (file := Path(settings.model).expanduser()).is_file():
         own["checksum"] = checksum(file)
     return {"data": {"name": model.data.name, "checksum": model.data.checksum}, "model": own}
+
+
+def own_modules() -> dict[str, str]:
+    """The checksum of each module that has been imported from outside Python and its packages."""
+    found = {}
+    for name, module in sorted(sys.modules.copy().items()):
+        # `getattr` would wake a module that loads on use.
+        file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
+        is_ours = name.partition(".")[0] in ("recourse_book", "__main__", "__mp_main__")
+        is_installed = {"site-packages", "dist-packages"} & set(file.parts)
+        is_pythons = file.is_relative_to(sysconfig.get_path("stdlib"))
+        if not (is_ours or is_installed or is_pythons) and file.is_file():
+            found[name] = checksum(file)
+    return found
 
 
 def versions() -> dict[str, str]:
