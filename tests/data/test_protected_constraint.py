@@ -28,8 +28,8 @@ def test_a_parameter_adds_to_the_data_sets_own():
     data = load_data(Settings(dataset="german", constraints={"protected": ["savings"]}))
     assert data.constraints.protected == (*GERMAN, "savings")
     assert "savings" not in free(data.constraints, data)
-    rules = data.constraints.describe(data.schema).set_index("Feature")["Rule"]
-    assert "frozen, as protected" in rules["Savings"].tolist()
+    frozen = data.constraints.describe(data.schema).query("Rule == 'frozen'")
+    assert frozen.set_index("Feature")["Reason"]["Savings"].startswith("A protected attribute.")
 
 
 @pytest.mark.parametrize("lift", [["age"], True])

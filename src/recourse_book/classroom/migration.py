@@ -1,6 +1,6 @@
-"""The network behind an answer file of release 0.1.0, which read some tables differently.
+"""The network and the limits behind an answer file, where today's are not the same.
 
-That release had UCI's labels for German Credit. On a user's table it let wild values set the
+Release 0.1.0 had UCI's labels for German Credit. On a user's table it let wild values set the
 ranges, counted an outcome such as NA as a refusal, and merged a DataFrame's labels. Its table is
 made again here, and the network trained on it by the same recipe.
 """
@@ -14,7 +14,9 @@ import numpy as np
 import pandas as pd
 
 from recourse_book.classroom.answer_file import MILLION, table_code, to_millionths
+from recourse_book.data.constraints import Constraints
 from recourse_book.data.dataset import Dataset, make_dataset
+from recourse_book.data.german import find_guarantor
 from recourse_book.data.tables.columns import merge_spellings
 from recourse_book.data.tables.notices import Notices, TableWarning
 from recourse_book.models.classifier import Classifier
@@ -22,6 +24,13 @@ from recourse_book.models.mlp import train_mlp
 
 # Within this, the probabilities are those of the same network.
 SAME = 1e-4
+# HELOC gained these after the second format was fixed. They bind advice, but never a mark.
+LATER_RULES = (
+    "NetFractionRevolvingBurden >= 6 * NumBank2NatlTradesWHighUtilization",
+    "NetFractionRevolvingBurden >= 16 * NumBank2NatlTradesWHighUtilization"
+    " - 5 * NumRevolvingTradesWBalance",
+    "NumRevolvingTradesWBalance <= 2 + 3 * NetFractionRevolvingBurden",
+)
 
 
 def drift(rows: pd.DataFrame, model: Classifier) -> float:
@@ -42,6 +51,24 @@ def model_behind(rows: pd.DataFrame, model: Classifier) -> Classifier:
     if model.history is None or "reached" in rows or drift(rows, model) <= SAME:
         return model
     return min(model, _former_model(model), key=lambda candidate: drift(rows, candidate))
+
+
+def second_format_limits(data: Dataset) -> Constraints:
+    """The data set's limits, as the second format scores marks by them."""
+    limits = data.constraints
+    return replace(
+        limits,
+        rules=[rule for rule in limits.rules if rule not in LATER_RULES],
+        actions=[
+            replace(action, effect=_any_guarantor) if action.effect is find_guarantor else action
+            for action in limits.actions
+        ],
+    )
+
+
+def _any_guarantor(before: pd.DataFrame, n: int) -> dict[str, str]:
+    """In the second format, a mark for a guarantor also replaces a co-applicant."""
+    return {"other_debtors": "guarantor"}
 
 
 @lru_cache(maxsize=1)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from recourse_book.classroom.answer_file import MARKS, MILLION, RATINGS
-from recourse_book.classroom.migration import model_behind
+from recourse_book.classroom.migration import model_behind, second_format_limits
 from recourse_book.experiment import mean_interval, share_interval
 from recourse_book.methods import METHODS
 from recourse_book.models.classifier import Classifier
@@ -61,7 +61,8 @@ def explained(shown: pd.DataFrame) -> np.ndarray:
 
 @lru_cache(maxsize=16)
 def _request(model: Classifier, applicant: int, *, lift: bool) -> Request:
-    return make_request(model, model.data.features.iloc[[applicant]], lift=lift)
+    limits = None if lift else second_format_limits(model.data)
+    return make_request(model, model.data.features.iloc[[applicant]], constraints=limits, lift=True)
 
 
 def score(rows: pd.DataFrame, model: Classifier) -> pd.DataFrame:

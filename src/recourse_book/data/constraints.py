@@ -333,6 +333,8 @@ class Constraints:
 
         def row(name: str, rule: str, kind: str = "") -> tuple[str, str, str]:
             reason = self.reasons.get(f"{kind} of {name}") or self.reasons.get(name, "")
+            if name in self.protected and "protected" not in reason:
+                reason = f"A protected attribute. {reason}".strip()
             return schema[name].label, rule, reason
 
         rows = []
@@ -340,8 +342,7 @@ class Constraints:
             moved = "; ".join(schema[name].label for name in action.moves(schema.table))
             rows.append(row(action.name, f"an action of up to {action.most}, which moves: {moved}"))
         rows += [row(name, f"is derived: {text}") for name, text in self.derived.items()]
-        for name in self.frozen:
-            rows.append(row(name, "frozen, as protected" if name in self.protected else "frozen"))
+        rows += [row(name, "frozen") for name in self.frozen]
         rows += [row(n, "protected, but lifted") for n in self.protected if n not in self.frozen]
         rows += [row(name, "may only rise") for name in self.increase_only]
         rows += [row(name, "may only fall") for name in self.decrease_only]

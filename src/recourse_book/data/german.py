@@ -68,6 +68,11 @@ def wait(before: pd.DataFrame, years: int) -> dict[str, Any]:
     }
 
 
+def find_guarantor(before: pd.DataFrame, n: int) -> dict[str, Any]:
+    """The column holds only one of the two, and nobody is asked to give up a co-applicant."""
+    return {"other_debtors": before["other_debtors"].replace("nobody", "guarantor")}
+
+
 def _set(feature: str, level: str, before: pd.DataFrame, n: int) -> dict[str, Any]:
     return {feature: level}
 
@@ -86,7 +91,9 @@ ACTIONS = [
         "Keep 200 DM or more in a current account, or have your salary paid into one",
         "checking_account", "200 DM or more, or salary paid in",
     ),
-    _step("find_guarantor", "Find a guarantor", "Find a guarantor", "other_debtors", "guarantor"),
+    Action(
+        "find_guarantor", find_guarantor, most=1, label="Find a guarantor", says="Find a guarantor"
+    ),
     _step(
         "end_other_plans", "Pay off other plans", "Pay off your other instalment plans",
         "other_instalment_plans", "no plan",
@@ -108,7 +115,7 @@ CONSTRAINTS = Constraints(
     reasons=_FROZEN | {
         "wait": "Time in a job and at an address pass together. A band can take three years.",
         "fund_account": "The table's best level can be had by having one's pay paid in.",
-        "find_guarantor": "Somebody else may be willing to stand behind the loan.",
+        "find_guarantor": "Somebody may stand behind the loan, but not in a co-applicant's place.",
         "end_other_plans": "Other plans can be paid off; nobody should be told to take one on.",
         "get_phone": "A telephone can be had for the asking.",
         "employment": "It grows by waiting.",

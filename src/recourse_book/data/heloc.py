@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,7 +11,8 @@ import pandas as pd
 import pooch
 
 from recourse_book.data.dataset import Dataset, make_dataset
-from recourse_book.data.heloc_features import CONSTRAINTS, PLAIN_NAMES, SPECIAL_CODES
+from recourse_book.data.heloc_features import CONSTRAINTS, INQUIRY_CODES, PLAIN_NAMES, SPECIAL_CODES
+from recourse_book.data.schema import Schema
 from recourse_book.data.tables.notices import Notices, key
 from recourse_book.data.tables.read import ReadOptions, read_cells
 from recourse_book.util.environment import cache_folder, is_offline
@@ -58,7 +60,7 @@ def load_heloc(path: str | os.PathLike[str] | None = None, *, seed: int = 0) -> 
         partial = cached.with_suffix(f".{os.getpid()}.partial")
         table.to_csv(partial, index=False)
         partial.replace(cached)
-    return make_dataset(
+    data = make_dataset(
         table[list(PLAIN_NAMES)],
         table[TARGET],
         "Good",
@@ -69,6 +71,10 @@ def load_heloc(path: str | os.PathLike[str] | None = None, *, seed: int = 0) -> 
         title="HELOC",
         constraints=CONSTRAINTS,
     )
+    coded = [
+        replace(f, special_codes=INQUIRY_CODES.get(f.name, SPECIAL_CODES)) for f in data.schema
+    ]
+    return replace(data, schema=Schema(coded))
 
 
 def _download() -> pd.DataFrame:

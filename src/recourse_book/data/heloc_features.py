@@ -11,8 +11,10 @@ from recourse_book.data.constraints import Constraints
 SPECIAL_CODES = {
     -9: "no bureau record",
     -8: "no usable accounts or inquiries",
-    -7: "none, as for never late or no inquiry",
+    -7: "no late payment on record",
 }
+# Only two columns hold -7. In this one, 1,071 of its 1,855 rows count a recent inquiry.
+INQUIRY_CODES = {"MSinceMostRecentInqexcl7days": SPECIAL_CODES | {-7: "the bureau gives no date"}}
 
 _COMPUTED = "The bureau computes it; nobody can set it."
 _PAST = "The past cannot be rewritten."
@@ -107,8 +109,11 @@ ACTIONS = {
     ): "An account that is cleared no longer counts as having a balance.",
     Action(
         "pay_off_loans", pay_off_loans, most=23, up_to=f"{INSTALMENT} - 1",
-        label="Pay off instalment loans", says="Pay off {n} of your instalment loans",
-    ): "The same holds for a loan that is paid off.",
+        label="Pay off instalment loans",
+        says="Pay off {n} of your instalment loans, starting with the least repaid",
+    ): "A loan that is paid off leaves both the debt and the sum borrowed, so it earns no fall in "
+    "the share left: its median is 71 to 75%, however many loans a record has paid off. To start "
+    "with the least repaid keeps that share from rising.",
 }  # fmt: skip
 _SAYS = {
     CREDIT_USED: "Bring the credit that you use from {before}% of your limit down to {after:%}",
@@ -120,6 +125,15 @@ _SAYS = {
 _RULES = {
     f"{NEAR_LIMIT} <= {REVOLVING}": "An account that is near its limit has a balance.",
     f"if {REVOLVING} <= 0: {CREDIT_USED} <= 0": "With no balance left, no credit is in use.",
+    f"{CREDIT_USED} >= 6 * {NEAR_LIMIT}": (
+        "Accounts near their limit use credit. Of 9,282 records, 166 break this."
+    ),
+    f"{CREDIT_USED} >= 16 * {NEAR_LIMIT} - 5 * {REVOLVING}": (
+        "They use more where there are few other balances. Of 9,282 records, 130 break this."
+    ),
+    f"{REVOLVING} <= 2 + 3 * {CREDIT_USED}": (
+        "Three balances or more do not round to nothing. Of 9,685 records, 63 break this."
+    ),
     "NumInqLast6Mexcl7days <= NumInqLast6M": "It counts a part of the same inquiries.",
 }
 
