@@ -27,7 +27,6 @@ COLUMNS = {
     **{"value": object, "direction": str, "sentence": str},
 }
 TRIED = 24  # values of a feature, to see which way helps
-WILD = 5  # how many spreads beyond the table's ordinary range
 NEGLIGIBLE = 1e-6  # in logit: less may be single precision's rounding, and is no reason
 NO_REASON = "A refused applicant falls short on no feature, so has no row. Try the other reference."
 
@@ -193,11 +192,9 @@ class Explainer:
         elif person[j] in feature.special_codes and not feature.is_category:
             direction = "code"
             sentence = f"“{label}” is {shown}, which {verdict} the application."
-            if value < 0:  # no figure that anybody stated
-                sentence = f"“{label}” has no figure on record: {feature.special_codes[value]}."
         elif feature.kind == "unordered" or (j in self.model.known_values and not feature.levels):
             sentence = f"“{label}” is “{shown}”, which {verdict} the application."
-        elif _is_wild(feature, person[j]):
+        elif feature.is_wild(person[j]):
             direction = "unusual"
             sentence = f"“{label}” is recorded as {shown}, which is far outside the usual range."
         else:
@@ -224,12 +221,6 @@ def gaps(schema: Schema, person: np.ndarray) -> np.ndarray:
     """Which of one person's values are missing, or hold the model's own mark for that."""
     marked = [f.special_codes.get(x) == "missing" for f, x in zip(schema, person, strict=True)]
     return np.asarray(np.isnan(person) | marked)
-
-
-def _is_wild(feature: Feature, value: float) -> bool:
-    """Whether a value is likelier a slip or a placeholder than a quantity."""
-    beyond = max(value - feature.maximum, feature.least_real - value)
-    return beyond > WILD * feature.spread
 
 
 def reference_rows(model: Classifier, reference: str) -> np.ndarray:
