@@ -1,11 +1,11 @@
 # Every target sets up what it needs in .venv, at the versions in requirements.lock.
-#   make book [TEXT=1] [ARGS="-p seed 1"]    make test [ARGS="-k staged"]
+#   make book [TEXT=1] [ARGS="-p seed 1"]    make test [INTEGRATION=1] [ARGS="-k staged"]
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 WITH_TEXT := $(filter 1,$(TEXT))
 
-.PHONY: book lab test test-integration lint bench lock new-venv
+.PHONY: book lab test lint bench lock new-venv
 
 book: $(VENV)/$(if $(WITH_TEXT),text,book).stamp
 	$(BIN)/recourse-book build $(if $(WITH_TEXT),--text) $(ARGS)
@@ -13,11 +13,8 @@ book: $(VENV)/$(if $(WITH_TEXT),text,book).stamp
 lab: $(VENV)/lab.stamp $(if $(WITH_TEXT),$(VENV)/text.stamp)
 	$(BIN)/jupyter-lab --notebook-dir=. --LabApp.default_url=/lab/tree/notebooks $(ARGS)
 
-test: $(VENV)/dev.stamp
+test: $(VENV)/dev.stamp $(if $(filter 1,$(INTEGRATION)),$(VENV)/integration.stamp)
 	RECOURSE_BOOK_OFFLINE=1 $(BIN)/python -m pytest $(ARGS)
-
-test-integration: $(VENV)/integration.stamp
-	RECOURSE_BOOK_OFFLINE=1 $(BIN)/python -m pytest tests/integration $(ARGS)
 
 lint: $(VENV)/dev.stamp
 	$(BIN)/ruff check .

@@ -1,11 +1,14 @@
 """pyproject.toml, the lock and environment.yml agree, and no page needs an extra."""
 
+import os
+import shutil
 import subprocess
 import sys
 import tomllib
 from importlib.metadata import distributions
 from pathlib import Path
 
+import pytest
 import yaml
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
@@ -31,6 +34,15 @@ def test_the_lock_has_an_allowed_version_of_every_dependency():
     for lines in (PROJECT["dependencies"], *EXTRAS.values()):
         for name, allowed in ranges(lines).items():
             assert name == PROJECT["name"] or LOCK[name] in allowed, name
+
+
+@pytest.mark.skipif(not os.environ.get("CI"), reason="Elsewhere, a test may skip for want of one.")
+def test_ci_has_every_extra_and_program_so_that_no_test_skips_for_want_of_one():
+    installed = {canonicalize_name(package.name) for package in distributions()}
+    for extra, lines in EXTRAS.items():
+        assert ranges(lines).keys() <= installed, extra
+    for program in ("chromium", "firefox-esr", "soffice", "make"):
+        assert shutil.which(program), program
 
 
 def test_every_locked_package_that_is_installed_admits_python_3_11_to_3_14():

@@ -13,9 +13,6 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import pytest
-from marionette_driver import By, Wait
-from marionette_driver.keys import Keys
-from marionette_driver.marionette import Marionette
 from openpyxl import load_workbook
 
 import recourse_book as rb
@@ -24,13 +21,12 @@ from recourse_book.classroom.answer_file import read_answer_file
 from recourse_book.classroom.collecting import collect
 from recourse_book.classroom.scoring import score
 
+driver = pytest.importorskip("marionette_driver")
+FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
+pytestmark = pytest.mark.skipif(not FIREFOX, reason="These tests need `firefox` on PATH.")
+
 ROOT = Path(__file__).parents[2]
 WAYS = ["back", "reload"]
-
-
-def program(*names):
-    path = next(filter(None, map(shutil.which, names)), None)
-    return path or pytest.fail(f"These tests need `{names[0]}` on PATH.")
 
 
 def build(out, *arguments):
@@ -70,13 +66,13 @@ def firefox(downloads, tmp_path_factory):
     }
     lines = [f'user_pref("{name}", {json.dumps(value)});' for name, value in preferences.items()]
     (profile / "user.js").write_text("\n".join(lines))
-    command = [program("firefox-esr", "firefox"), "--headless", "--marionette", "--no-remote"]
+    command = [FIREFOX, "--headless", "--marionette", "--no-remote"]
     environment = os.environ | {"HOME": str(profile)}
     with subprocess.Popen([*command, "--profile", profile], env=environment) as process:
         try:
             written = profile / "MarionetteActivePort"
-            port = Wait(None, 120).until(lambda _: written.exists() and written.read_text())
-            browser = Marionette(port=int(port))
+            port = driver.Wait(None, 120).until(lambda _: written.exists() and written.read_text())
+            browser = driver.marionette.Marionette(port=int(port))
             browser.start_session({"unhandledPromptBehavior": "ignore"})
             browser.set_window_rect(width=1280, height=900)
             yield browser
@@ -96,7 +92,7 @@ class Tab:
         self.browser.navigate((self.pages / f"{name}.html").as_uri())
 
     def all(self, selector):
-        return self.browser.find_elements(By.CSS_SELECTOR, selector)
+        return self.browser.find_elements(driver.By.CSS_SELECTOR, selector)
 
     def each(self, selector, expression):
         script = f"return [...document.querySelectorAll(arguments[0])].map((e, i) => {expression})"
@@ -134,7 +130,7 @@ class Tab:
             new = list(set(self.downloads.iterdir()) - earlier)
             return len(new) == 1 and new[0].suffix == ".csv" and new[0].stat().st_size and new[0]
 
-        return Wait(None, 60).until(finished)
+        return driver.Wait(None, 60).until(finished)
 
 
 @pytest.fixture
@@ -178,7 +174,7 @@ def test_the_explorer_is_as_it_was_left_and_gives_pythons_probability(tab, model
         tab.click(".rb-applicant option", applicant)
         tab.click(".rb-ranking button", 1)
         tab.click(".rb-ranking input", -1)
-        tab.all(".rb-sliders input")[0].send_keys(Keys.HOME)
+        tab.all(".rb-sliders input")[0].send_keys(driver.keys.Keys.HOME)
         left = tab.on_screen()
         tab.leave_and_return(way)
         assert tab.on_screen() == left
@@ -220,6 +216,7 @@ def test_back_to_an_earlier_visit_shows_and_downloads_the_later_answers(tab):
     assert tab.ticked() == later == answers_in(tab.download())
 
 
+@pytest.mark.skipif(not shutil.which("soffice"), reason="This test needs `soffice` on PATH.")
 def test_a_download_that_has_been_through_libreoffice_scores_the_same(tab, model, tmp_path):
     tab.visit("questionnaire")
     tab.answer_everything()
@@ -227,7 +224,7 @@ def test_a_download_that_has_been_through_libreoffice_scores_the_same(tab, model
 
     def save(path, kind, folder):
         profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-        command = [program("soffice"), profile, "--headless", "--convert-to", kind]
+        command = ["soffice", profile, "--headless", "--convert-to", kind]
         subprocess.run([*command, "--outdir", handed_in / folder, path], check=True, timeout=300)
         return next((handed_in / folder).iterdir())
 

@@ -18,6 +18,12 @@ from recourse_book.publishing.source import Book
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
 PATIENCE = 120  # seconds
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+
+pytestmark = pytest.mark.skipif(
+    not (CHROMIUM and (BIN / "jupyter-lab").exists()),
+    reason="These tests need the extra `lab`, and `chromium` on PATH.",
+)
 
 
 @pytest.fixture(params=["with MyST", "without MyST"])
@@ -28,7 +34,6 @@ def myst(request):
 @pytest.fixture
 def lab(myst, tmp_path):
     """The address, with its token, of a server on a copy of the book."""
-    assert (BIN / "jupyter-lab").exists(), "These tests need the extra `lab`."
     Book(ROOT).copy_to(tmp_path / "book")
     disabled = {"jupyterlab-myst": not myst, "@jupyterlab/apputils-extension:announcements": True}
     for name, settings in {
@@ -68,10 +73,8 @@ def lab(myst, tmp_path):
 
 @pytest.fixture
 def page():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "These tests need `chromium` on PATH."
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
         page = browser.new_page(viewport={"width": 1280, "height": 900})
         page.set_default_timeout(PATIENCE * 1000)
         yield page

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +15,7 @@ import recourse_book as rb
 from recourse_book.methods import METHODS
 from recourse_book.publishing.build import ONE_THREAD
 from recourse_book.publishing.execute import execute
-from recourse_book.publishing.source import Book
+from recourse_book.publishing.source import Book, tagged
 
 ROOT = Path(__file__).parents[2]
 BUDGET = {
@@ -26,7 +25,6 @@ BUDGET = {
     **{"n_explorer_applicants": 2, "n_explorer_features": 3, "n_explorer_trials": 2},
     "league_survival": 0.5,
 }
-TIMED = re.compile(r"relative_time|timeit|HIGHER_IS_BETTER")  # cells that show a clock's reading
 SMALL = [word for name, value in BUDGET.items() for word in ("-p", name, str(value))]
 
 
@@ -67,7 +65,7 @@ def shown(cell):
 
 @pytest.fixture
 def afresh(tmp_path, monkeypatch):
-    """Run notebooks in `tmp_path` as a build would, but each in a kernel of its own."""
+    """Run notebooks in `tmp_path` as a build would, but all at once, and so without forking."""
     environment = {k: v for k, v in os.environ.items() if not k.startswith("RECOURSE_BOOK")}
     environment |= ONE_THREAD | {
         "RECOURSE_BOOK_CACHE": str(tmp_path / "cache"),
@@ -79,25 +77,19 @@ def afresh(tmp_path, monkeypatch):
 
     def run(notebooks, **parameters):
         given = dict.fromkeys(notebooks, parameters)
-        return list(execute(notebooks, given, environment, jobs=2, reuse=False))
+        return list(execute(notebooks, given, environment, jobs=len(notebooks)))
 
     return run
 
 
 @pytest.mark.long
-def test_every_chapter_shows_in_a_fresh_kernel_what_it_showed_in_a_kept_one(
-    german, tmp_path, afresh
-):
-    kept = {path.stem: nbformat.read(path, 4) for path in german[0].glob("notebooks/*.ipynb")}
-    differing = [
-        (fresh.name, after.source)
-        for fresh in afresh(kept)
-        for before, after in zip(kept[fresh.name].cells, fresh.notebook.cells, strict=True)
-        if shown(before) != shown(after) and not TIMED.search(after.source)
-    ]
-    assert kept.keys() == Book(ROOT).chapters.keys()
-    assert differing == []
-    assert (tmp_path / "results.csv").read_text() == (german[0] / "results/results.csv").read_text()
+@pytest.mark.parametrize("names", [("results", "exact"), ("dice", "trees")])
+def test_one_seed_shows_the_same_again_in_a_kernel_that_was_not_forked(german, afresh, names):
+    built = {name: nbformat.read(german[0] / f"notebooks/{name}.ipynb", 4) for name in names}
+    for again in afresh(built):
+        for before, after in zip(built[again.name].cells, again.notebook.cells, strict=True):
+            if not tagged(before, "timed"):
+                assert shown(after) == shown(before), (again.name, after.source)
 
 
 def test_another_seed_gives_another_results_table(german, tmp_path, afresh):

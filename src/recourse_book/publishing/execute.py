@@ -1,44 +1,27 @@
-"""Execute chapters side by side with papermill, each in a kernel of this interpreter."""
+"""Execute chapters side by side with papermill, each in a new kernel."""
 
 import copy
 import logging
-import subprocess
-import threading
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-from jupyter_core.utils import run_sync
 from nbformat import NotebookNode
 from papermill.engines import NBClientEngine
 from papermill.parameterize import parameterize_notebook
 
 from recourse_book.publishing import BuildError
+from recourse_book.publishing.kernels import CAN_FORK, Kernels, fork_server
 from recourse_book.publishing.source import tagged
 
 # A failure is reported once, as a BuildError.
 logging.getLogger("papermill").addHandler(logging.NullHandler())
 logging.getLogger("papermill").propagate = False
 
-# A worker keeps its kernel, since importing torch and SciPy takes longer than most chapters run.
-# A quarter of that time is otherwise garbage collection.
-START = (
-    "import gc, os, sys; gc.set_threshold(200_000); "
-    "sys.at_start = os.getcwd(), dict(os.environ), list(sys.path); del gc, os, sys"
-)
-CLEAR = """\
-import os, sys
-os.chdir(sys.at_start[0])
-os.environ.clear()
-os.environ.update(sys.at_start[1])
-sys.path[:] = sys.at_start[2]
-if pyplot := sys.modules.get("matplotlib.pyplot"):
-    pyplot.close("all")
-    pyplot.matplotlib.rc_file_defaults()
-get_ipython().reset()"""
+# A quarter of the time that imports take is otherwise garbage collection.
+START = "import gc; gc.set_threshold(200_000); del gc"
 
 
 class Executed(NamedTuple):
@@ -55,62 +38,28 @@ def execute(
     values: Mapping[str, dict[str, Any]],
     environment: Mapping[str, str],
     jobs: int,
-    *,
-    reuse: bool = True,
 ) -> Iterator[Executed]:
     """Yield each chapter as it finishes. The first failure, or Ctrl-C, stops the others."""
-    stopping = threading.Event()
-    kernels: list[Any] = []
-    worker = threading.local()
-
-    class Kernel(AsyncKernelManager):
-        def __init__(self, **options: Any) -> None:
-            # With no folders to search, "python3" can only mean this interpreter.
-            super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-
-        def client(self, **options: Any) -> Any:
-            self.latest = super().client(**options)
-            return self.latest
-
-        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            await super().start_kernel(**options, **silent, env=dict(environment))
-            kernels.append(self)
-            if stopping.is_set():
-                await self.kill()
-
-        async def kill(self) -> None:
-            if self.provisioner:
-                await self.provisioner.kill()
-                await self.provisioner.wait()
-                self.cleanup_connection_file()
-
-    def run_in_turn(name: str) -> Executed:
-        kernel = vars(worker).pop("kernel", None) or Kernel()
+    # Forking saves time only where a worker would import the libraries more than once.
+    forks = CAN_FORK and len(notebooks) > jobs
+    with (
+        fork_server(environment) if forks else nullcontext() as server,
+        ThreadPoolExecutor(jobs) as pool,
+    ):
+        kernels = Kernels(environment, server)
         try:
-            done = _run(name, notebooks[name], values[name], kernel)
-            if reuse:
-                run_sync(kernel.latest.execute_interactive)(CLEAR, silent=True)
-                worker.kernel = kernel
-            return done
-        finally:
-            if hasattr(kernel, "latest"):
-                kernel.latest.stop_channels()
-            if not hasattr(worker, "kernel"):
-                run_sync(kernel.kill)()
-
-    with ThreadPoolExecutor(jobs) as pool:
-        try:
-            for run in as_completed([pool.submit(run_in_turn, name) for name in notebooks]):
+            runs = [
+                pool.submit(_run, name, notebook, values[name], kernels)
+                for name, notebook in notebooks.items()
+            ]
+            for run in as_completed(runs):
                 yield run.result()
         finally:
-            stopping.set()
             pool.shutdown(wait=False, cancel_futures=True)
-            for kernel in kernels:
-                run_sync(kernel.kill)()
+            kernels.stop()
 
 
-def _run(name: str, source: NotebookNode, values: dict[str, Any], kernel: Any) -> Executed:
+def _run(name: str, source: NotebookNode, values: dict[str, Any], kernels: Kernels) -> Executed:
     start = time.perf_counter()
     notebook = copy.deepcopy(source)
     notebook.metadata["papermill"] = {}
@@ -124,7 +73,8 @@ def _run(name: str, source: NotebookNode, values: dict[str, Any], kernel: Any) -
             "python3",
             progress_bar=False,
             start_timeout=180,
-            km=kernel,
+            kernel_manager_class=kernels.manager,
+            shutdown_kernel="immediate",
             record_timing=False,
             extra_arguments=[f"--IPKernelApp.exec_lines={START}"],
         )
