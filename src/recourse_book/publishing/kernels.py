@@ -91,7 +91,7 @@ class Kernels:
                 self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
                 kind = Forked if server else LocalProvisioner
                 self.provisioner = kind(kernel_spec=self.kernel_spec, parent=self)
-                self.provisioner.server = server  # type: ignore[union-attr]
+                self.provisioner.server = server  # type: ignore[attr-defined]
                 await super().start_kernel(
                     **options, stdout=DEVNULL, stderr=DEVNULL, env=dict(environment)
                 )
