@@ -76,7 +76,7 @@ def test_lift_undoes_the_tables_limits_and_not_the_owners():
     assert load(frame, lift=["age"]).constraints.frozen == ("sex",)
     assert load(frame, lift=True, constraints={"frozen": ["debt"]}).constraints.frozen == ("debt",)
     settings = Settings(frame, target="ok", favourable=True, lift=["true"])
-    assert load_data(settings).constraints == rb.Constraints()
+    assert load_data(settings).constraints.frozen == ()
 
 
 def with_wild(values):

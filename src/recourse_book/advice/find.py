@@ -144,10 +144,30 @@ def find_recourse(
     causes = dict.fromkeys(waiting.tolist(), doubt) | answers.causes
     causes |= dict.fromkeys(np.flatnonzero(np.isnan(before)).tolist(), NOT_SCORED)
     summary = summarise(request, replace(answers, causes=causes), before, favoured)
+    summary = summary.set_axis(applicants.index)
+    if (is_ruled_out := summary["status"] == "infeasible").any():
+        from recourse_book.advice.guesses import doubts  # only a proof needs it
+
+        ask = partial(
+            find_recourse,
+            method=method,
+            order=order,
+            constraints=constraints,
+            lift=lift,
+            continuous=continuous,
+            confidence=confidence,
+            seed=seed,
+            cost=cost,
+            causal=causal,
+            leeway=leeway,
+            n_jobs=n_jobs,
+            **options,
+        )
+        unproved = doubts(model, applicants[is_ruled_out], ask)
+        summary.loc[unproved.index, ["status", "gap"]] = "not_found", 1.0
+        summary.loc[unproved.index, "cause"] = unproved
     caution = getattr(judge, "caution", None) if judge else math.inf
-    result = Result(
-        summary.set_axis(applicants.index), name, model, request, answers, caution, constraints
-    )
+    result = Result(summary, name, model, request, answers, caution, constraints)
     if retrained is not None:
         result.summary["survival"] = result.survival(retrained)
     return result

@@ -321,8 +321,9 @@ class Constraints:
             )
         if continuous:
             return low, high
-        if feature.special_codes and given[0] is not None and low < 0:
-            low = least
+        has_negative_code = min(feature.special_codes, default=0) < 0 <= feature.least_real
+        if has_negative_code and given[0] is not None and low < 0:
+            low = feature.least_real
         if feature.precision:
             low, high = _inwards(feature, low, np.inf), _inwards(feature, high, -np.inf)
         return (np.ceil(low), np.floor(high)) if feature.kind == "whole" else (low, high)

@@ -36,8 +36,10 @@ class Dataset:
         constraints: What applies to all advice, unless a call lifts it.
         notices: What was done to the table, in sentences.
         dummies: The groups of columns that each stand for one category. They always apply.
+        guesses: Those of the `constraints` that were guessed from the table. They shape advice,
+            but no proof that there is none rests on them.
         reread: Where rows were left out for an outcome such as `NA`, loads the table again, with
-            any further read options.
+            those counted as unfavourable.
 
     Examples:
         >>> import recourse_book as rb
@@ -58,6 +60,7 @@ class Dataset:
     constraints: Constraints = field(default_factory=Constraints)
     notices: tuple[str, ...] = ()
     dummies: Constraints = field(default_factory=Constraints)
+    guesses: Constraints = field(default_factory=Constraints)
     reread: Callable[..., "Dataset"] | None = None
 
     def limits(self, constraints: Constraints | None = None, lift: Lift = ()) -> Constraints:

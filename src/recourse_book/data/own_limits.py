@@ -9,39 +9,21 @@ import numpy as np
 import pandas as pd
 
 from recourse_book.data import relations
-from recourse_book.data.constraints import Constraints
+from recourse_book.data.constraints import Constraints, Lift
 from recourse_book.data.dataset import Dataset
-from recourse_book.data.feature import Feature
+from recourse_book.data.feature import GAP, LIKELY_CODE, Feature
 from recourse_book.data.formulas import Formula, Requirement, quoted
 from recourse_book.data.schema import Schema
-from recourse_book.data.tables.columns import is_mark
-from recourse_book.data.tables.notices import Notices, examples, words_in
+from recourse_book.data.tables.codes import find_codes, unknown_levels
+from recourse_book.data.tables.frozen import are_protected, is_protected, what_else
+from recourse_book.data.tables.notices import Notices, examples
+from recourse_book.data.tables.words import says, words_in
 
-# Patterns for whole words of a name, in lower case and with spaces between them.
-_PERSON = "applicant|borrower|client|cust(omer)?|person|holder|owner|spouse|user|member"
-_PROTECTED = (
-    f"({_PERSON})?(sex|gender|race|ethnic(ity)?|religio(n|us)|nationality|citizen(ship)?)"
-    "|(fe)?males?|wom[ae]n|geschlecht|sexo|sexe|pregnan(t|cy)|racial|hispanic|caste"
-    "|foreign ?(worker|national)|foreigner|immigra(nt|tion)|native ?country|national ?origin"
-    "|country of origin|marital(status)?|(un)?married|marriage|divorced|widow(ed)?|spouse$"
-    "|(civil|family) ?stat(us|e)|familienstand|disabilit(y|ies)|handicap(ped)?|children|kids"
-    "|(num|no|n)?(of)?depend[ae]nts?|dob|yob|born|((date|year)of)?birth(date|day|year|place)?"
-)
-_OF_A_PERSON = f"({_PERSON})?age(group|band|years)?|alter|edad|disabled"
-_THING = (
-    "(account|acct|acc|loan|credit|card|line|trade(line)?|file|debt|mortgage|policy|contract|cl"
-    "|vehicle|car|auto|property|house|home|building|asset|collateral|business|company|firm"
-    "|device|phone|email|domain|address|job|employment|relationship|inquiry|invoice|oldest|newest)s?"
-)
-_POSTCODE = "(zip|post|pin) ?code|zip|postal(code)?|plz|postleitzahl|cep|eircode"
-_AMOUNT = "income|salary|wages?|pay|amount|amt|balance|price|value|limit|debt|rent|cost|revenue"
-# As 20240131, as 202401, as a year, in a spreadsheet's days, and in seconds or milliseconds.
-_DATE_DIGITS = r"(19|20)\d\d((0[1-9]|1[0-2])([0-2]\d|3[01])?)?"
-_DATE_SPANS = [(36_526, 51_135), (946e6, 2209e6), (946e9, 2209e9)]
-
-# In widths of the ordinary values: the gap before a wild one, the gap before one that is common
-# or has few to compare with, and how far a tail with no gap may run past the 99th percentile.
-GAP, WIDE_GAP, TAIL = 5, 20, 10
+# In widths of the ordinary values:
+WIDE_GAP = 20  # the gap before a wild value that is common, or has few to compare with
+TAIL = 10  # how far a tail with no gap may run past the 99th percentile
+PROTECTED = "It looks like a protected attribute, which no lender may ask to change."
+NO_LEVEL = "Nobody can choose to be unknown."
 # Unrelated flags that should overlap in this many rows fail to do so one time in twenty.
 TELLING_OVERLAP = 3
 Flags = dict[str, np.ndarray]
@@ -51,6 +33,7 @@ def with_own_limits(
     data: Dataset,
     declared: Constraints,
     kinds: Collection[str],
+    lift: Lift,
     padded: Collection[str],
     notices: Notices,
 ) -> Dataset:
@@ -60,43 +43,121 @@ def with_own_limits(
         data: A user's table.
         declared: Its owner's constraints, which win over what the table shows.
         kinds: The columns whose kind was given, which are no dummies.
+        lift: The columns in which no value is to be taken for a code.
         padded: The columns of numbers that were written with leading zeros.
         notices: Gets a sentence for each sort of limit.
     """
-    schema = Schema([_ordinary(f, data.train[f.name]) for f in data.schema])
+    lifted = data.schema.names if lift is True else [lift] if isinstance(lift, str) else lift or ()
+    features = [_ordinary(f, data.train[f.name]) for f in data.schema]
+    schema = Schema([f if f.name in lifted else _with_codes(f, data, declared) for f in features])
     dummies, likely = _find_dummies(data.features.drop(columns=list(kinds), errors="ignore"))
-    frozen = {f.name: why for f in schema if (why := _why_frozen(f, data.train[f.name], padded))}
-    bounds, reasons = {}, {}
-    for f in (f for f in schema if f.extremes and f.name not in frozen):
-        sides = zip((f.minimum, f.maximum), f.extremes or (), strict=True)
-        wild = [(end, far) if end != far else None for end, far in sides]
-        given = declared.bounds.get(f.name, (None, None))
-        low, high = (side if own is None else None for side, own in zip(wild, given, strict=True))
-        if shown := " and ".join(f"{side[1]:,.10g}" for side in (low, high) if side):
-            number = int if f.kind == "whole" else float
-            bounds[f.name] = (low and number(low[0]), high and number(high[0]))
-            why = f"Values far outside the rest, such as {shown}, set no range."
-            reasons[f"bounds of {f.name}"] = why
+    groups = [*dummies.one_of, *dummies.at_most_one_of, *likely]
+    in_protected_group = [name for group in groups if are_protected(group) for name in group]
+    protected = [f.name for f in schema if is_protected(f) or f.name in in_protected_group]
+    frozen = {}
+    for f in schema:
+        why = (
+            PROTECTED if f.name in protected else what_else(f, data.train[f.name], f.name in padded)
+        )
+        if why:
+            frozen[f.name] = why
     if frozen:
         notices.note(
             f"Advice leaves {examples(frozen, 20)} alone, unless lifted: protected attributes, "
             "codes and dates are frozen."
+        )
+    if coded := [f.name for f in schema if f.special_codes]:
+        codes = sorted({code for f in schema for code in f.special_codes})
+        notices.note(
+            f"In {examples(coded, 20)}, {examples(codes, 10)} was read as a code, which advice "
+            "neither proposes nor changes. If it is a quantity, name the column in lift."
         )
     if wild_names := [f.name for f in schema if f.extremes]:
         notices.note(
             f"Values far outside the rest were kept in {examples(wild_names, 20)}, but set neither "
             "the scaling, the cost nor the bounds."
         )
-    for group in (*dummies.one_of, *dummies.at_most_one_of, *likely):
+    for group in groups:
         notices.note(
             f"{examples(group)} were read as the dummies of one category, so advice never turns "
             "on two. If a column is a flag of its own, name it in kinds."
         )
-    own = Constraints(
-        frozen=list(frozen), bounds=bounds, reasons=frozen | reasons, at_most_one_of=likely
+    settled = {*protected, *declared.frozen}
+    guesses = Constraints(
+        frozen=[name for name in frozen if name not in settled],
+        at_most_one_of=[g for g in likely if {*g} not in map(set, declared.at_most_one_of)],
     )
-    own &= _ties(data.train, schema, frozen, declared, notices)
-    return replace(data, schema=schema, constraints=own & dummies, dummies=dummies)
+    guesses &= _bounds(data.train, [f for f in schema if f.name not in frozen], declared)
+    guesses &= _ties(data.train, schema, frozen, declared, notices)
+    own = Constraints(frozen=list(frozen), protected=protected, reasons=frozen) & guesses & dummies
+    guesses = guesses.without(lift, schema)
+    return replace(data, schema=schema, constraints=own, dummies=dummies, guesses=guesses)
+
+
+def _with_codes(feature: Feature, data: Dataset, declared: Constraints) -> Feature:
+    """The feature with its codes. As in HELOC they stay in its range, which scales a network."""
+    if feature.is_category:
+        return feature
+    low, high = declared.bounds.get(feature.name, (None, None))
+    codes = find_codes(feature.name, data.features[feature.name])
+    codes = [code for code in codes if code not in (low, high)]  # the owner wants it reached
+    real = _real_values(feature, data.train[feature.name], codes)
+    if not codes or real.empty:
+        return feature
+    meanings = dict.fromkeys(codes, LIKELY_CODE)
+    return replace(feature, special_codes=meanings, least_real=float(real.min()))
+
+
+def _real_values(feature: Feature, column: pd.Series, codes: Collection[int]) -> pd.Series:
+    column = column.dropna().astype(float)
+    return column[column.between(feature.minimum, feature.maximum) & ~column.isin(codes)]
+
+
+def _bounds(train: pd.DataFrame, features: list[Feature], declared: Constraints) -> Constraints:
+    """What keeps advice from wild values, from beside a code, and from an unknown level."""
+    bounds = {}
+    rules = []
+    reasons = {}
+    for f in features:
+        why = NO_LEVEL
+        if f.kind == "ordered":
+            unknown = unknown_levels(f)
+            known = [level for level in f.levels if level not in unknown] or f.levels
+            wanted = known[0], known[-1]
+            widest = f.levels[0], f.levels[-1]
+            between = f.levels[f.levels.index(known[0]) + 1 : f.levels.index(known[-1])]
+            texts = [level for level in between if level in unknown and isinstance(level, str)]
+            rules += [f"{quoted(f.name)} != {level!r}" for level in texts]
+        elif f.is_category or f.is_constant:
+            continue
+        elif _flags_unknown(f):
+            wanted = 0, 0
+            widest = 0, 1
+        else:
+            real = _real_values(f, train[f.name], f.special_codes)
+            number = int if f.kind == "whole" else float
+            wanted = number(real.min()), number(real.max())
+            widest = f.extremes or (f.least_real, f.maximum)
+            why = "Codes, and values far outside the rest, set no range."
+        given = declared.bounds.get(f.name, (None, None))
+        low, high = (
+            end if own is None and end != far else None
+            for end, far, own in zip(wanted, widest, given, strict=True)
+        )
+        if (low, high) != (None, None):
+            bounds[f.name] = low, high
+            reasons[f"bounds of {f.name}"] = why
+    rules = [rule for rule in rules if rule not in declared.rules]
+    return Constraints(bounds=bounds, rules=rules, reasons=reasons | dict.fromkeys(rules, NO_LEVEL))
+
+
+def _flags_unknown(feature: Feature) -> bool:
+    """Whether it is a dummy such as `home_Missing`."""
+    is_flag = feature.levels == (False, True) or (
+        feature.kind == "whole" and (feature.minimum, feature.maximum) == (0, 1)
+    )
+    words = words_in(feature.name)
+    return is_flag and any(says(" ".join(words[n:]), "unknown") for n in range(1, len(words)))
 
 
 def _ties(
@@ -112,14 +173,17 @@ def _ties(
     is_ordinary = (numbers >= [f.minimum for f in features]) & (
         numbers <= [f.maximum for f in features]
     )
-    sample = relations.sample_quantities(numbers.where(is_ordinary))
+    is_code = numbers.isin({f.name: list(f.special_codes) for f in features})
+    sample = relations.sample_quantities(numbers.where(is_ordinary & ~is_code))
     settled = {*declared.followers(schema), *declared.steps, *declared.says}
     given = {name: Formula(text).names for name, text in declared.derived.items()}
     orders = relations.find_orders(sample)
     copies = {*orders} & {(b, a) for a, b in orders}
     ties = [[relations.Derivation(b, "{}", (a,))] for a, b in orders if (a, b) in copies]
-    ties += [ways for ways in relations.find_formulas(sample) if ways[0].column not in settled]
-    ways = relations.choose_formulas(ties, {*frozen, *settled}, given)
+    found = [*relations.find_multiples(sample), *relations.find_formulas(sample)]
+    ties += [ways for ways in found if ways[0].column not in settled]
+    later_ages = [ways[0].column for ways in ties if _adds_a_term_to_an_age(ways[0])]
+    ways = relations.choose_formulas(ties, {*frozen}.difference(later_ages) | settled, given)
     derived = {way.column: way.form.format(*map(quoted, way.inputs)) for way in ways}
     reasons = dict.fromkeys(derived, "Nearly every row fits this, within its rounding.")
 
@@ -139,51 +203,31 @@ def _ties(
             skips += [f"if {quoted(name)} > {a}: {quoted(name)} >= {b}" for a, b in neighbours]
     reasons |= {f"steps of {name}": "Nearly every value is on these steps." for name in steps}
     reasons |= dict.fromkeys(skips, "It takes only a few values, and none between these two.")
-    found = Constraints(
+    skips = [rule for rule in skips if rule not in declared.rules]
+    limits = Constraints(
         derived=derived, never_exceeds=orders, steps=steps, rules=skips, reasons=reasons
     )
-    if len(lines := found.describe(schema)):
+    if len(lines := limits.describe(schema)):
         kept = "; ".join(f"{row.Feature}: {row.Rule}" for row in lines.head(10).itertuples())
         more = "; …" if len(lines) > 10 else "."
         notices.note(f"Advice keeps to what nearly every row shows, unless lifted. {kept}{more}")
-    return found
+    return limits
 
 
-def _why_frozen(feature: Feature, column: pd.Series, padded: Collection[str]) -> str | None:
-    words = " ".join(words_in(feature.name)).split(" per ")[0]  # income per child is an income
-
-    def says(pattern: str) -> bool:
-        return bool(re.search(rf"\b(?:{pattern})\b", words))
-
-    is_of_thing = says(_THING) and not says(f"({_PERSON}) age|age (at|when|of (the )?({_PERSON}))")
-    holds_sexes = {"male", "female"} <= {str(level).strip().lower() for level in feature.levels}
-    if says(_PROTECTED) or holds_sexes or (says(_OF_A_PERSON) and not is_of_thing):
-        return "It looks like a protected attribute, which no lender may ask to change."
-    if says(_POSTCODE):
-        return "It looks like a postcode, which nobody should be asked to change."
-    if feature.is_category or feature.is_constant:
-        return None
-    values = np.unique(column.dropna().to_numpy(dtype=float))
-    values = values[(feature.minimum <= values) & (values <= feature.maximum)]
-    is_whole, low, high = feature.kind == "whole", feature.minimum, feature.maximum
-    in_digits = is_whole and all(re.fullmatch(_DATE_DIGITS, f"{value:.0f}") for value in values)
-    in_span = any(first <= low and high <= last for first, last in _DATE_SPANS)
-    is_named = says("date|datetime|timestamp") and not says("to date|since|days|months|years")
-    if is_named or ((in_digits or (in_span and is_whole)) and not says(_AMOUNT)):
-        return "It looks like a date, and the past cannot be changed."
-    # The training rows are a sample, so a running number has gaps among them.
-    if is_whole and len(values) == column.count() > max(high - low, 20) / 1.6:
-        return "It looks like a running number, which says nothing of the applicant."
-    if is_whole and (feature.name in padded or says("(id|code)$")):
-        return "It looks like a code, and not a quantity."
-    return None
+def _adds_a_term_to_an_age(way: relations.Derivation) -> bool:
+    """The age at which a loan ends may follow its term, although it is frozen."""
+    ages = [name for name in way.inputs if says(name, "age")]
+    ends = [name for name in (way.column, *way.inputs) if says(name, "end_of_term")]
+    is_later = says(way.column, "age") and words_in(way.column) != ["age"]
+    return way.form == relations.SUM and bool(is_later and ages and ends)
 
 
 def _ordinary(feature: Feature, column: pd.Series) -> Feature:
     """The feature, measured without wild values, and with no level such as "?" to move to."""
-    known = tuple(n for n in feature.trained_levels if not is_mark(feature.levels[n]))
-    if feature.kind == "unordered" and known:
-        return replace(feature, trained_levels=known)
+    if feature.kind == "unordered":
+        unknown = [True] if _flags_unknown(feature) else unknown_levels(feature)
+        known = tuple(n for n in feature.trained_levels if feature.levels[n] not in unknown)
+        return replace(feature, trained_levels=known or feature.trained_levels)
     if feature.is_category or feature.is_constant:
         return feature
     numbers = column.dropna().to_numpy(dtype=float)
@@ -237,7 +281,7 @@ def _find_dummies(features: pd.DataFrame) -> tuple[Constraints, list[list[str]]]
             if (on.sum() ** 2 - on @ on) / 2 >= TELLING_OVERLAP * len(features):
                 groups.append(group)
                 grouped.update(group)
-            elif len(group) > 1:
+            elif len(group) > 1 and not says(prefix, "flag"):
                 likely.append(group)
     one_of = [group for group in groups if sum(flags[n].sum() for n in group) == len(features)]
     sure = Constraints(one_of=one_of, at_most_one_of=[g for g in groups if g not in one_of])

@@ -13,10 +13,14 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
+from recourse_book.data.tables.words import says
+
 SAMPLE = 2_000
 ERRORS = 0.025  # the share of rows that may break a rule or a step; twice as many, a formula
 TELLING = 20  # the fewest rows that show anything
 FEW_VALUES = 12
+NEAR = 0.1  # a is near b within this share of b
+EDGE = 10  # at a true ceiling, this many times as many rows are just under it as just over
 # A sum read backwards is a difference, and a ratio read backwards is a product.
 SUM, RATIO, PER_CENT = "{} + {}", "{} / {}", "100 * {} / {}"
 _COMPUTE: dict[str, Callable[..., np.ndarray]] = {
@@ -60,6 +64,41 @@ def find_formulas(sample: pd.DataFrame) -> list[list[Derivation]]:
                 ways = _ways(form, [names[j] for j in tied], x[tied], units[tied])
                 found.setdefault(frozenset(tied), []).extend(ways)
     return [list(dict.fromkeys(way for _, way in sorted(ways))) for ways in found.values()]
+
+
+def find_multiples(sample: pd.DataFrame) -> list[list[Derivation]]:
+    """For each two columns that are one quantity in two units, the two ways to say so."""
+    varied = [name for name, column in sample.items() if _is_varied(column.dropna())]
+    # One is a multiple of the other only if the two rank the rows alike, or in reverse.
+    alike = sample[varied].head(300).corr("spearman", min_periods=TELLING).abs() > 0.9
+    found = []
+    for first, second in np.argwhere(np.triu(alike, 1)):
+        pair = sample[[varied[first], varied[second]]].dropna()
+        small, large = pair.abs().quantile(0.95).sort_values(kind="stable").index
+        a = pair[small].to_numpy()
+        b = pair[large].to_numpy()
+        slack = np.ptp(np.quantile(b, [0.05, 0.95])) / 20
+        # Either the larger was worked out from the smaller, or the smaller was rounded afterwards.
+        exact = _factor(a, b, _last_place(b) / 2)
+        loose = _factor(a, b, slack, _last_place(a))
+        factor = exact or loose
+        if factor not in (None, 1):
+            times = Derivation(large, f"{factor:.10g} * {{}}", (small,))
+            divided = Derivation(small, f"{{}} / {factor:.10g}", (large,))
+            found.append([times, divided] if exact else [divided, times])
+    return found
+
+
+def _factor(a: np.ndarray, b: np.ndarray, room: float, room_in_a: float = np.inf) -> float | None:
+    """The plainest k for which k × a is near b in nearly every row: within both these rooms."""
+    is_large = abs(a) >= np.median(abs(a[a != 0]))  # rounding matters least here
+    ratio = np.median(b[is_large] / a[is_large])
+    for digits in range(1, 7):
+        factor = float(f"{ratio:.{digits}g}")
+        is_near = abs(factor * a - b) <= min(room, abs(factor) * room_in_a) + 1e-6 * abs(b)
+        if is_near.mean() >= 1 - 2 * ERRORS and is_near[is_large].mean() >= 1 - 4 * ERRORS:
+            return factor
+    return None
 
 
 def _is_varied(column: pd.Series) -> bool:
@@ -174,10 +213,23 @@ def find_orders(sample: pd.DataFrame) -> list[tuple[str, str]]:
     is_no_luck = binom.cdf(broken, rows, chance) * rows.size < 1e-3
     holds = is_no_luck & (chance >= np.maximum(ERRORS, 4 * broken / rows.clip(min=1)))
     np.fill_diagonal(holds, False)
+    for a, b in np.argwhere(holds & ~holds.T):
+        holds[a, b] = _is_a_ceiling(sample.iloc[:, a], sample.iloc[:, b])
     # a ≤ b and b ≤ c leave no need for a ≤ c, unless b has gaps.
     strict = (holds & ~holds.T).astype(float)
     holds &= (strict * is_known.all(axis=0)) @ strict == 0
     return [(sample.columns[a], sample.columns[b]) for a, b in np.argwhere(holds)]
+
+
+def _is_a_ceiling(a: pd.Series, b: pd.Series) -> bool:
+    """Whether rows press up against a ≤ b and stop there, as they do between like quantities."""
+    if says(str(b.name), "age"):  # nobody has worked for all their life
+        return bool(says(str(a.name), "time") or says(str(a.name), "age"))
+    excess = (a - b)[a != 0].dropna()
+    near = np.maximum(NEAR * b[excess.index].abs(), _last_place(b.dropna().to_numpy()))
+    just_under = ((-near < excess) & (excess <= 0)).sum()
+    just_over = ((excess > 0) & (excess <= near)).sum()
+    return bool(just_under >= EDGE * (just_over + 0.5))
 
 
 def find_step(column: pd.Series) -> tuple[int, list[tuple[int, int]]]:

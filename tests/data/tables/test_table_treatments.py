@@ -74,7 +74,9 @@ def test_a_frames_labels_stay_as_a_model_may_know_them_and_a_files_are_merged(lo
 def test_an_unknown_outcome_is_not_a_refusal(load_either, loans, mark):
     loans.loc[:19, "status"] = mark
     assert load_either(loans).features.index.tolist() == list(range(20, 80))
-    assert len(load_either(loans, keep_default_na=False).features) == 80
+    assert len(load_either(loans, unfavourable=["refused", mark]).features) == 80
+    two = loans.replace({"refused": mark})
+    assert len(load_either(two, keep_default_na=False).features) == 80
 
 
 def test_a_mark_that_is_the_favourable_outcome_is_an_outcome(load_either, loans):
@@ -193,12 +195,6 @@ def test_a_request_that_does_not_fit_the_table_is_refused(load_either, loans, op
 def test_a_target_that_cannot_be_learnt_is_refused(load_either, loans, outcomes, message):
     with pytest.raises(ValueError, match=message):
         load_either(loans.assign(status=outcomes))
-
-
-def test_the_favourable_class_stands_against_the_rest(load_either, loans):
-    data = load_either(loans.assign(status=["refused", "approved", "referred", "refused"] * 20))
-    assert data.labels.tolist() == [False, True, False, False] * 20
-    assert "3 classes" in said(data)
 
 
 @pytest.mark.parametrize("outcomes", [[1, 0], [1.0, 0.0], [True, False], ["1", "0"]])

@@ -22,9 +22,9 @@ from recourse_book.data.tables.notices import (
     option,
     parameter,
     tidy,
-    words_in,
 )
 from recourse_book.data.tables.read import TEXT, Cells, ReadOptions
+from recourse_book.data.tables.words import says, words_in
 from recourse_book.util.validation import suggest
 
 MAX_LEVELS = 1_000
@@ -368,6 +368,8 @@ def why_unusable(column: pd.Series) -> str | None:
 
 def _is_named_as_identifier(name: str, distinct: int, rows: int) -> bool:
     """Distinct whole numbers are not enough: incomes are distinct too."""
+    if says(name, "count"):  # such as the days since an ID was checked
+        return False
     words = words_in(name) or [""]
     if _ID_WORDS & {words[0], words[-1]} or "ID" in name.split("_"):
         return distinct > rows / 2

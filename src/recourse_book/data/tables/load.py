@@ -32,6 +32,7 @@ from recourse_book.data.tables.notices import (
     examples,
     find,
     key,
+    meaning,
     option,
 )
 from recourse_book.data.tables.read import (
@@ -56,7 +57,7 @@ class _Rows(NamedTuple):
     outcomes: pd.Series
     labels: pd.Index
     reader: ColumnReader
-    had_marks: bool  # whether a row was left out for an outcome such as NA
+    marks: list[str]  # the outcomes such as NA, whose rows were left out
 
 
 def load_table(
@@ -84,7 +85,8 @@ def load_table(
     Args:
         source: A path or a DataFrame, with a row an applicant.
         target: The column of outcomes.
-        favourable: The outcome that applicants want. It stands against all the others.
+        favourable: The outcome that applicants want. If there are more than two outcomes, list
+            those that count against in `unfavourable`. Rows with any other are left out.
         ignore: Columns to leave out.
         kinds: `{column: kind}`, where a kind is `real`, `whole`, `ordered` or `unordered`.
             It also keeps a column that would be left out.
@@ -95,7 +97,7 @@ def load_table(
         test: Your own test rows, with the same columns. All of `source` is then for training.
         plain_names: `{column: the name that a reader sees}`.
         **read_options: `sep`, `encoding`, `sheet_name`, `skiprows`, `skipfooter`, `index_col`,
-            `decimal`, `thousands`, `units`, `na_values` and `keep_default_na`.
+            `decimal`, `thousands`, `units`, `na_values`, `keep_default_na` and `unfavourable`.
 
     Examples:
         >>> import pandas as pd
@@ -121,7 +123,7 @@ def load_table(
         notices.note(f"Left out as asked: {examples(sorted(ignored), 20)}.")
 
     columns = _usable_columns(train, ignored, given_kinds)
-    favourable = _match_favourable(train.outcomes, favourable, notices)
+    favourable = _match_favourable(train.outcomes, favourable, options, notices)
     rows = train
     if test is not None:
         own = replace(notices, prefix="In the test table: ")
@@ -130,6 +132,8 @@ def load_table(
             columns, rows = _joined(train, rows, columns, ignored, given_kinds)
         except ValueError as error:
             raise ValueError(f"{own.prefix}{error}") from error
+    against = [*rows.outcomes[rows.outcomes != favourable].unique(), *rows.marks]
+    with_marks = partial(load_table, **arguments, **read_options | {"unfavourable": against})
     data = make_dataset(
         _features(columns, given_kinds, given_levels, train.reader).set_axis(rows.labels),
         rows.outcomes.set_axis(rows.labels),
@@ -140,7 +144,7 @@ def load_table(
         plain_names=_plain_names(plain_names, names),
         n_test=len(rows.labels) - len(train.labels),
         title="your table" if isinstance(source, pd.DataFrame) else Path(source).name,
-        reread=partial(load_table, **arguments, **read_options) if rows.had_marks else None,
+        reread=with_marks if rows.marks else None,
     )
     if len(data.features) * data.schema.width > MAX_INPUT_CELLS:
         raise ValueError(
@@ -148,7 +152,7 @@ def load_table(
             f"past the limit of {MAX_INPUT_CELLS:,} values. Group levels, or use fewer rows."
         )
     declared = as_constraints(constraints)
-    data = with_own_limits(data, declared, given_kinds, train.reader.padded, notices)
+    data = with_own_limits(data, declared, given_kinds, lift, train.reader.padded, notices)
     data = replace(data, constraints=data.limits(declared, lift))
     data.constraints.validate(data.schema)
     return replace(data, notices=notices.deliver())
@@ -179,19 +183,42 @@ def _read_rows(
     target = column_named(target, table.columns, "target", notices.urgent)
     table = without(_repeats_header(table, target), "repeating the header")
     outcomes = reader.read(table[target], "unordered")
-    marks = [v for v in outcomes.dropna().unique() if is_mark(v, MISSING_MARKS)]
-    marks = [mark for mark in marks if options.keep_default_na and key(mark) != key(favourable)]
-    is_marked = outcomes.isin(marks).to_numpy()
-    if (unknown := outcomes.isna().to_numpy() | is_marked).all():
+    named = [favourable, *options.unfavourable]
+    meanings = set(map(meaning, named))
+    others = [value for value in outcomes.dropna().unique() if meaning(value) not in meanings]
+    marks = [value for value in others if options.keep_default_na and is_mark(value, MISSING_MARKS)]
+    unknown = (outcomes.isna() | outcomes.isin(marks)).to_numpy()
+    if unknown.all():
         raise ValueError(f"The target {target!r} has no values. Name another column.")
     table = without(unknown, "with no outcome")
+    if options.unfavourable:
+        if not notices.prefix:  # a test table need not hold every outcome
+            _require_outcomes(outcomes, named)
+        is_other = outcomes.isin(others).to_numpy()
+        left_out = examples(outcomes[is_other & ~unknown].drop_duplicates())
+        table = without(is_other[~unknown], f"with the outcome {left_out}")
+        unknown = unknown | is_other
     labels = reader.labels(table, pd.Index(np.flatnonzero(~unknown)))
     _require_unique(labels, "Give each row its own, in the column that index_col names.")
     if not cells.is_typed and labels.astype(str).str.fullmatch(PLAIN_WHOLE).all():
         labels = labels.astype("int64")
     used = [target, *filter(None, [options.index_col and find(options.index_col, table.columns)])]
     outcomes = merge_spellings(outcomes[~unknown], notices)
-    return _Rows(table.drop(columns=used), outcomes, labels, reader, bool(is_marked.any()))
+    return _Rows(table.drop(columns=used), outcomes, labels, reader, marks)
+
+
+def _require_outcomes(outcomes: pd.Series, named: list[Any]) -> None:
+    """Each of the favourable and the unfavourable values is in the target, and on one side."""
+    classes = outcomes.dropna().drop_duplicates().tolist()
+    held = set(map(meaning, classes))
+    for value in named:
+        if meaning(value) not in held:
+            raise ValueError(
+                f"The outcome {value!r} is not in the target {outcomes.name!r}, which holds "
+                f"{examples(classes, 10)}. {suggest(value, classes)}"
+            )
+    if meaning(named[0]) in map(meaning, named[1:]):
+        raise ValueError(f"{named[0]!r} is the favourable outcome. Take it out of unfavourable.")
 
 
 def _repeats_header(table: pd.DataFrame, target: str) -> np.ndarray:
@@ -230,7 +257,9 @@ def _usable_columns(rows: _Rows, ignored: set[str], kinds: dict[str, Kind]) -> C
     return columns
 
 
-def _match_favourable(outcomes: pd.Series, favourable: Any, notices: Notices) -> Any:
+def _match_favourable(
+    outcomes: pd.Series, favourable: Any, options: ReadOptions, notices: Notices
+) -> Any:
     """The favourable value as the column spells it, once the classes have proved usable."""
     name, counts = outcomes.name, outcomes.value_counts()
     classes = counts.index[counts > 0].tolist()
@@ -245,6 +274,14 @@ def _match_favourable(outcomes: pd.Series, favourable: Any, notices: Notices) ->
             f"The favourable value {favourable!r} is not in the target {name!r}, which holds "
             f"{examples(classes, 10)}. {suggest(favourable, classes)}"
         )
+    others = [label for label in classes if label != match]
+    if len(others) > 1 and not options.unfavourable:
+        raise ValueError(
+            f"The target {name!r} has {len(classes):,} outcomes: {examples(classes, 10)}. Besides "
+            f"{match!r}, each may count against an applicant, or not be settled yet. List those "
+            f"that count against, as in {option(unfavourable=others[:10])}. Rows with any other "
+            "are left out."
+        )
     n_favourable = int((outcomes == match).sum())
     fewest = min(n_favourable, len(outcomes) - n_favourable)
     balance = f"The target {name!r} is {match!r} in {n_favourable:,} of {len(outcomes):,} rows"
@@ -255,11 +292,6 @@ def _match_favourable(outcomes: pd.Series, favourable: Any, notices: Notices) ->
         )
     if fewest < FEW:
         notices.note(f"{balance}. With so few of one outcome, scores will be unreliable.")
-    if len(others := [label for label in classes if label != match]) > 1:
-        notices.warn(
-            f"The target {name!r} has {len(classes):,} classes. The favourable one, {match!r}, "
-            f"stands against the rest: {examples(others, 10)}."
-        )
     return match
 
 
@@ -292,8 +324,8 @@ def _joined(
     outcomes = stacked(train.outcomes, test.outcomes)
     if unseen := outcomes[~outcomes.isin(train.outcomes)].unique().tolist():
         raise ValueError(f"Only it has the outcomes {examples(unseen)}. Spell both tables' alike.")
-    had_marks = train.had_marks or test.had_marks
-    rows = train._replace(outcomes=outcomes, labels=labels.append(test.labels), had_marks=had_marks)
+    marks = train.marks + test.marks
+    rows = train._replace(outcomes=outcomes, labels=labels.append(test.labels), marks=marks)
     return {name: stacked(above, below[name]) for name, above in columns.items()}, rows
 
 

@@ -1,7 +1,6 @@
 """What a user is told about a table, and how the names that they type are matched to its own."""
 
 import json
-import re
 import shlex
 import unicodedata
 import warnings
@@ -90,11 +89,6 @@ def key(label: Any) -> str:
     """What two spellings of one label share."""
     text = unicodedata.normalize("NFKC", tidy(str(label))).casefold().replace("’", "'")
     return text.removesuffix(".") or text
-
-
-def words_in(name: str) -> list[str]:
-    """The words of a column's name in any style, in lower case."""
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def meaning(label: Any) -> float | str:

@@ -51,6 +51,7 @@ class ReadOptions:
     units: Sequence[str] = ()
     na_values: Sequence[Any] = ()
     keep_default_na: bool = True
+    unfavourable: Sequence[Any] = ()
 
     @classmethod
     def from_keywords(cls, options: Mapping[str, Any], *sources: Any) -> Self:
@@ -75,10 +76,10 @@ class ReadOptions:
         require_choice("keep_default_na", self.keep_default_na, [True, False])
         if self.thousands is not None and self.thousands == self.decimal:
             raise ValueError("decimal and thousands must be different marks.")
-        for name in ("units", "na_values"):
+        for name in ("units", "na_values", "unfavourable"):
             given = getattr(self, name)
             if isinstance(given, Mapping):
-                raise ValueError(f"{name} must be a list, which applies to every column.")
+                raise ValueError(f"{name} must be a list, and cannot differ by column.")
             values = given if isinstance(given, list | tuple | set) else [given]
             object.__setattr__(self, name, tuple(str(value) for value in values))
 
