@@ -14,7 +14,7 @@ from recourse_book.data.dataset import Dataset
 from recourse_book.data.feature import GAP, LIKELY_CODE, Feature
 from recourse_book.data.formulas import Formula, Requirement, quoted
 from recourse_book.data.schema import Schema
-from recourse_book.data.tables.codes import find_codes, unknown_levels
+from recourse_book.data.tables.codes import FEWEST_ROWS, find_codes, unknown_levels
 from recourse_book.data.tables.frozen import are_protected, is_protected, what_else
 from recourse_book.data.tables.notices import Notices, examples
 from recourse_book.data.tables.words import says, words_in
@@ -99,7 +99,10 @@ def _with_codes(feature: Feature, data: Dataset, declared: Constraints) -> Featu
     if feature.is_category:
         return feature
     low, high = declared.bounds.get(feature.name, (None, None))
-    codes = find_codes(feature.name, data.features[feature.name])
+    column = data.features[feature.name]
+    codes = find_codes(feature.name, column)
+    # A rare wild value may as well be a slip, which its applicant should be free to correct.
+    codes = [c for c in codes if not feature.is_wild(c) or (column == c).sum() >= FEWEST_ROWS]
     codes = [code for code in codes if code not in (low, high)]  # the owner wants it reached
     real = _real_values(feature, data.train[feature.name], codes)
     if not codes or real.empty:
@@ -169,6 +172,8 @@ def _ties(
 ) -> Constraints:
     """The derived columns, orders and steps that the rows show, and their owner has not settled."""
     features = [f for f in schema if not f.is_category and not f.is_constant]
+    if not features:
+        return Constraints()
     numbers = pd.DataFrame({f.name: f.to_numbers(train[f.name]) for f in features})
     is_ordinary = (numbers >= [f.minimum for f in features]) & (
         numbers <= [f.maximum for f in features]

@@ -74,7 +74,7 @@ def test_all_the_dummies_of_a_protected_attribute_are_protected():
         ("x", sometimes(-999, draw(range(-500, 500))), [-999]),
         ("x", sometimes(999, draw(range(400))), [999]),
         ("x", sometimes(98, sometimes(96, draw(range(9)), seed=3)), [96, 98]),
-        ("x", sometimes(99_999_999, draw(range(20_000, 90_000)), 0.003), [99_999_999]),
+        ("x", sometimes(99_999_999, draw(range(20_000, 90_000)), 0.02), [99_999_999]),
         ("x", draw(range(-3, 4)), []),
         ("x", draw(range(-3, 30)), []),
         ("x", draw([-1, 0, 1]), []),

@@ -10,6 +10,7 @@ from recourse_book.data.tables.columns import is_mark
 from recourse_book.data.tables.words import says
 
 MOST_CODES = 4  # of those from −1 to −9; a column with more of them is a quantity
+FEWEST_ROWS = 3  # in fewer, a value may be an accident
 APART = 10  # a code of nines lies this many usual gaps beyond the other values
 BREAK = 2  # codes next to the other values are this many times as common, or as rare
 
@@ -36,7 +37,7 @@ def _nines_at_the_top(counts: pd.Series) -> list[float]:
         width = values[cut - 1] - values[0]
         usual_gap = np.median(np.diff(values[:cut]))
         # A single row could be the end of a long tail.
-        if gap > APART * usual_gap and (counts.iloc[cut:].sum() >= 3 or gap > width):
+        if gap > APART * usual_gap and (counts.iloc[cut:].sum() >= FEWEST_ROWS or gap > width):
             return values[cut:].tolist()
     return []
 
