@@ -25,12 +25,13 @@ def sometimes(code, values, share=0.1, seed=2):
 def test_protected_attributes_are_known_by_name_in_many_languages():
     protected = """personal_status sexual_orientation ismale IsFemale genero Género âge ÂGE edad
         idade Geschlecht kjønn płeć estado_civil étatCivil mar_status numchildren пол возраст
-        性别 客户年龄 성별 الجنس लिंग Staatsangehörigkeit nacionalidad coapplicant_age""".split()
+        性别 客户年龄 성별 الجنس लिंग Staatsangehörigkeit nacionalidad coapplicant_age"""
     free = """average account_age mortgage usage coverage percentage manager_rating sussex
         terrace alternative_income edad_cuenta âge_du_compte general_ledger genre delivery_eta
-        average_age_of_accounts child_seats malen полис 账户年龄 tracer""".split()
-    data = load(**{name: draw(range(40), i) for i, name in enumerate(protected + free)})
-    assert list(data.limits().protected) == list(data.limits().frozen) == protected
+        average_age_of_accounts child_seats malen полис 账户年龄 tracer"""
+    names = protected.split() + free.split()
+    data = load(**{name: draw(range(40), i) for i, name in enumerate(names)})
+    assert list(data.limits().protected) == list(data.limits().frozen) == protected.split()
 
 
 @pytest.mark.parametrize(
