@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn.base
+import torch
+from lightgbm import LGBMClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from recourse_book.data.settings import NAMED_MODELS, Settings
@@ -71,6 +73,20 @@ def test_a_function_without_a_seed_is_a_score_with_a_cutoff_in_points(load, tabl
     assert (with_cutoff(model, 520).approves(table[0]) == (gap > 20)).all()
     with pytest.raises(ValueError, match="Set cutoff"):
         load(tmp_path / "lenders_own:points")
+
+
+@pytest.mark.parametrize("name", ["model.json", "model.ubj", "model.txt", "model.pt"])
+def test_a_librarys_own_format_is_told_so(load, table, tmp_path, name):
+    path = tmp_path / name
+    if name == "model.pt":
+        torch.save(torch.nn.Linear(2, 1), path)
+    elif name == "model.txt":
+        LGBMClassifier(n_estimators=2, verbose=-1).fit(*table).booster_.save_model(path)
+    else:
+        pytest.importorskip("xgboost").XGBClassifier(n_estimators=2).fit(*table).save_model(path)
+    with pytest.raises(ValueError, match=r"own format.*joblib.dump") as refusal:
+        load(path)
+    assert "Error" not in str(refusal.value)
 
 
 def test_what_is_no_model_is_refused_with_a_remedy(load, table, tmp_path, monkeypatch):

@@ -3,8 +3,13 @@ import random
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import recourse_book as rb
 from recourse_book.models.relu_stack import ReluStack
@@ -34,6 +39,24 @@ def test_the_epoch_with_the_least_validation_loss_is_kept(credit):
     assert best < 16
     stopped = rb.train_mlp(credit, learning_rate=0.02, epochs=best)
     np.testing.assert_array_equal(model.probability(credit.test), stopped.probability(credit.test))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("seed", range(3))
+def test_no_hidden_layer_is_as_good_as_logistic_regression_on_long_tails(seed):
+    draw = np.random.default_rng(seed)
+    table = pd.DataFrame(draw.lognormal(0, [1, 2, 2.5], (3000, 3)), columns=list("abc"))
+    merit = table @ [0.3, -0.5, 0.3] + draw.logistic(size=len(table))
+    data = rb.load_table(table.assign(ok=(merit > 0).astype(int)), target="ok", favourable=1)
+    peer = make_pipeline(StandardScaler(), LogisticRegression())
+    peer.fit(data.train, data.labels[data.train.index])
+    model = rb.train_mlp(data, hidden=(), seed=seed)
+    truth = data.labels[data.test.index]
+    least = roc_auc_score(truth, peer.predict_proba(data.test)[:, 1]) - 0.005
+    assert roc_auc_score(truth, model.probability(data.test)) > least
+    first, second = (other.probability(data.test) for other in rb.retrain(model, n=2))
+    assert not np.allclose(first, second)
+    assert roc_auc_score(truth, first) > least - 0.01
 
 
 @pytest.mark.skipif(not os.environ.get("RECOURSE_BOOK_HELOC"), reason="needs RECOURSE_BOOK_HELOC")

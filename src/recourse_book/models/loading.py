@@ -1,6 +1,7 @@
 """From the shared parameters to a table and its model."""
 
 import inspect
+import pickle
 import pkgutil
 import sys
 import warnings
@@ -84,6 +85,12 @@ def read_saved(path: Path) -> Any:
             "version may score it differently. Install that one, or fit and save the model again."
         ) from error
     except Exception as error:
+        if not (isinstance(error, ImportError | AttributeError | OSError) or _is_pickle(path)):
+            raise ValueError(
+                f"{path.name} is no whole file from joblib.dump or pickle. If it is in a library's "
+                "own format, as from save_model or torch.save, load it with that library. Then "
+                "save it with joblib.dump, or load it in a module and give module:name."
+            ) from error
         raise ValueError(
             f"{path.name} cannot be read as a model: {error!r}. Save it with joblib.dump, and keep "
             "any class of your own that it uses in a module beside it."
@@ -115,6 +122,11 @@ def _read(path: Path) -> Any:
             f"The model {path.name!r} cannot be imported: {error!r}. Write it as module:name, and "
             f"put the module in {folders[0]}."
         ) from error
+
+
+def _is_pickle(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(1) == pickle.PROTO
 
 
 def _takes_seed(function: Any) -> bool:

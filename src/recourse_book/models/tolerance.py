@@ -19,7 +19,7 @@ def tolerantly(function: OfNumbers, numbers: np.ndarray) -> np.ndarray:
 
     def scores(part: np.ndarray) -> bool:
         try:
-            values[part] = function(numbers[part])
+            values[part] = np.reshape(function(numbers[part]), len(part))  # never broadcast
         except Exception:  # a user's model may raise anything
             return False
         return True

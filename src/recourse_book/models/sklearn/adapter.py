@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import suppress
-from copy import deepcopy
+from copy import copy
 from decimal import Decimal
 from typing import Any
 
@@ -13,13 +13,15 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
 from recourse_book.data.dataset import Dataset
+from recourse_book.models.acceptance import require_agreement, trial_rows
 from recourse_book.models.favourable import favourable_columns
-from recourse_book.models.probes import Probes, finite_logit
+from recourse_book.models.probes import TOLERANCE, Probes, finite_logit
 from recourse_book.models.sklearn.calibration import find_calibration
 from recourse_book.models.sklearn.declarations import declared
 from recourse_book.models.sklearn.layout import Layout, require_order
+from recourse_book.models.sklearn.look_ups import looked_up
 from recourse_book.models.sklearn.rebuilding import layers_of, rebuild
-from recourse_book.models.sklearn.stand_ins import as_estimator
+from recourse_book.models.sklearn.stand_ins import answers, as_estimator, private_copy
 from recourse_book.models.trees.libraries import reader_for
 from recourse_book.models.trees.reading import TreeReading
 from recourse_book.util.validation import require_number
@@ -33,19 +35,26 @@ class _Reader:
 
     def __init__(self, estimator: Any, data: Dataset) -> None:
         self.classes = _classes(estimator)
-        self.estimator = deepcopy(estimator)
+        self.estimator = private_copy(estimator)
         self.steps, self.thresholds = _open_up(self.estimator)
         self.layout = Layout(self.steps, data)
         self.favourable = [1]
+
+    def reading(self, estimator: Any) -> "_Reader":
+        """A reader that asks this very object, in place of our copy."""
+        reader = copy(self)
+        reader.estimator = estimator
+        return reader
 
     def call(self, method: str, frame: pd.DataFrame) -> np.ndarray:
         with warnings.catch_warnings():
             # LightGBM invents names for an array's columns, and then complains of their absence.
             warnings.filterwarnings("ignore", "X does not have valid feature names")
             if hasattr(self.estimator, method):
-                return np.asarray(getattr(self.estimator, method)(self.layout(frame)))
+                return answers(getattr(self.estimator, method), self.layout(frame))
             # Beneath a calibration there may be only a score, which then stands for a logit.
-            return expit(np.outer(self.estimator.decision_function(self.layout(frame)), [-1, 1]))
+            scores = answers(self.estimator.decision_function, self.layout(frame))
+            return expit(np.outer(scores, [-1, 1]))
 
     def judge(self, frame: pd.DataFrame) -> np.ndarray:
         return self.call("predict_proba", frame).astype(float)[:, self.favourable].sum(axis=1)
@@ -96,12 +105,12 @@ def wrap_estimator(model: Any, data: Dataset, favourable: Any, cutoff: float | N
     return fields if estimator is model and hasattr(model, "fit") else fields | {"recipe": None}
 
 
-def _wrap(estimator: Any, data: Dataset, favourable: Any, cutoff: float | None) -> Fields:
-    reader = _Reader(estimator, data)
+def _wrap(estimator: Any, table: Dataset, favourable: Any, cutoff: float | None) -> Fields:
+    reader = _Reader(estimator, table)
     layout, final = reader.layout, reader.steps[-1]
     name = f"the {type(final).__name__}"
     with warnings.catch_warnings(action="ignore"):  # about rows that are ours, not the user's
-        data, known = declared(reader.estimator, layout, data)
+        data, known = declared(reader.estimator, layout, table)
         probes = Probes(data, reader.judge, known)
         probes.keep_scored()
     try:
@@ -112,6 +121,14 @@ def _wrap(estimator: Any, data: Dataset, favourable: Any, cutoff: float | None) 
             f"T{name[1:]} cannot read the rows of data.train{lacking}. Fit it on the table's "
             f"columns, with any encoding or imputing inside a Pipeline. It said: {error}"
         ) from error
+    _require_probabilities(probabilities, name)
+    with warnings.catch_warnings(action="ignore"):
+        require_agreement(reader.judge, reader.reading(estimator).judge, probes, trial_rows(probes))
+        if codes := looked_up(probes):
+            known |= codes
+            probes = Probes(data, reader.judge, known)
+            probes.keep_scored()
+    _warn_of_zeros(table, data)
     if not layout.is_named:
         require_order(probes)
     reader.favourable = favourable_columns(reader.classes, probabilities, probes, favourable)
@@ -133,6 +150,11 @@ def _wrap(estimator: Any, data: Dataset, favourable: Any, cutoff: float | None) 
         if cutoff is None and hasattr(estimator, "predict"):
             fields["verdict"] = reader.verdict
             fields["cutoff"], fields["has_threshold"] = reader.find_cutoff(probes)
+            rows = trial_rows(probes)
+            # Rounding may turn a verdict that is right at the cut-off.
+            is_clear = np.abs(probes.ask(reader.judge, rows) - fields["cutoff"]) > TOLERANCE
+            own = reader.reading(estimator).verdict
+            require_agreement(reader.verdict, own, probes, rows[is_clear])
         with suppress(Exception):  # it refuses a row of our making
             may_be_linear = layers_of(final) or not reader_for(final)
             if may_be_linear and (
@@ -152,6 +174,28 @@ def _wrap(estimator: Any, data: Dataset, favourable: Any, cutoff: float | None) 
     elif len(folds) > 1:
         reading.fault = f"It averages {len(folds)} calibrated models, unless ensemble=False."
     return fields | {"reading": reading}
+
+
+def _require_probabilities(probabilities: np.ndarray, name: str) -> None:
+    if probabilities.ndim != 2 or (np.abs(probabilities - 0.5) > 0.5 + SLACK).any():
+        raise ValueError(
+            f"The predict_proba of {name} gives no probability for each class, but values from "
+            f"{np.nanmin(probabilities):.3g} to {np.nanmax(probabilities):.3g}. Its objective may "
+            "give a raw score, as binary:logitraw does. Fit it with a logistic one, or give that "
+            "score and its cut-off to Classifier.from_function."
+        )
+
+
+def _warn_of_zeros(table: Dataset, data: Dataset) -> None:
+    """Say where the model has made 0 a code, since it may be a real amount to the user."""
+    coded = [feature.name for feature in data.schema if 0 in feature.special_codes]
+    if names := [name for name in coded if 0 not in table.schema[name].special_codes]:
+        warnings.warn(
+            f"The model reads 0 as missing, or as a code, in {names}. So nobody is advised to "
+            "reach 0 there, or to leave it. If it is a real amount, fit the model without that "
+            "marker.",
+            stacklevel=5,
+        )
 
 
 def _beneath(fold: Any, reader: _Reader, probes: Probes, cutoff: float, ties: bool) -> Fields:

@@ -16,19 +16,18 @@ from joblib import parallel_config
 from scipy.sparse import issparse
 
 from recourse_book.data.dataset import Dataset
-from recourse_book.data.feature import Feature
+from recourse_book.data.feature import LIKELY_CODE, Feature
 from recourse_book.data.schema import Schema
 from recourse_book.data.tables.notices import key
 from recourse_book.models.favourable import plain
 from recourse_book.models.sklearn.layout import Layout
-from recourse_book.models.trees.libraries import categories_of, markers_of
+from recourse_book.models.sklearn.parts import DECLARING, MISSING, categories_of, markers_of
 
 MOST_VALUES = 1000
 MOST_IGNORED = 0.05  # of the training rows: more than a rare level that the fit happened to miss
-DECLARING = {
-    *("categories_", "missing_values", "missing", "booster_"),
-    *("special_codes", "feature_types_in_", "get_cat_feature_indices"),
-}
+NEAR_ZERO = (
+    0.25  # of a column's range: a 0 that lies no further from its other values is one of them
+)
 
 
 def declared(estimator: Any, layout: Layout, data: Dataset) -> tuple[Dataset, dict[int, Any]]:
@@ -66,16 +65,23 @@ def declared(estimator: Any, layout: Layout, data: Dataset) -> tuple[Dataset, di
                     continue
                 feature, found = features[j], known.get(j)
                 is_as_sent = column.tolist() == frame[feature.name].tolist()
-                for marker in markers * is_as_sent:
+                # 0 comes last, as it is compared with what the other codes leave.
+                for marker in sorted(markers, key=lambda code: code == 0) if is_as_sent else ():
                     if marker in feature.levels:
                         kept = tried[j] if found is None else found
                         found = np.setdiff1d(kept, feature.levels.index(marker))
                     elif not feature.is_category:
-                        features[j] = _with_code(features[j], marker, data)
+                        features[j] = _with_code(features[j], marker, markers[marker], data)
                 if k in listed:
+                    labels = listed[k]
+                    if labels is None:  # it takes any label, so the training rows' are kept to
+                        is_trained = np.isin(
+                            rows[:, j], feature.to_numbers(data.train[feature.name])
+                        )
+                        labels = pd.Index(column[is_trained].unique().tolist())
                     if is_as_sent:
-                        column = _respell(feature, column, listed[k], layout, data)
-                    own = _known(feature, rows[:, j], column, listed[k])
+                        column = _respell(feature, column, labels, layout, data)
+                    own = _known(feature, rows[:, j], column, labels)
                     found = own if found is None else np.intersect1d(found, own)
                 if found is not None and len(found):
                     known[j] = found
@@ -139,15 +145,22 @@ def _respell(
     return recoded.reindex(column)
 
 
-def _with_code(feature: Feature, marker: Any, data: Dataset) -> Feature:
+def _with_code(feature: Feature, marker: Any, meaning: str, data: Dataset) -> Feature:
     """The feature with a marker as a special code, and measured without it."""
-    column, codes = data.train[feature.name], {marker: "missing", **feature.special_codes}
     held = data.features[feature.name].dropna()
     if not isinstance(marker, int | float | np.number) or not held.min() <= marker <= held.max():
         return feature
+    codes = dict(feature.special_codes)
+    if codes.get(marker, LIKELY_CODE) == LIKELY_CODE:
+        codes[marker] = meaning
+    column = data.train[feature.name]
     real = column[~column.isin(codes)].dropna().astype(float)
     usual = real[real.between(feature.minimum, feature.maximum)]
     if held.isin([0, 1]).all() or usual.empty:  # a flag is off at 0, whatever the model calls that
+        return feature
+    # "No arrears" may have a bin of its own. A bureau's score of 0, far below 300, is a code.
+    is_near = usual.abs().min() <= max(NEAR_ZERO * (usual.max() - usual.min()), 1)
+    if marker == 0 and meaning != MISSING and is_near:
         return feature
     return replace(
         feature,

@@ -64,6 +64,8 @@ class Layout:
         rows = self(frame)
         for earlier in self.steps[:step]:
             rows = earlier.transform(rows) if hasattr(earlier, "transform") else rows
+        if rows.shape[0] != len(frame):
+            raise ValueError("The preprocessing drops rows.")
         return rows
 
 

@@ -18,6 +18,31 @@ from recourse_book.models.probes import Probes
 HIGHEST_LOGIT = 12  # of a training row: a probability any nearer 1 would lose the score's digits
 
 
+def answers(function: Callable[[Any], Any], rows: Any) -> np.ndarray:
+    """What a function says of these rows, in their order. Answers with labels are matched by those.
+
+    Our frames are labelled 0, 1, …. If rows were dropped, nobody can tell whose the answers are.
+    """
+    count = len(rows)
+    found = function(rows)
+    if isinstance(found, pd.Series | pd.DataFrame) and set(found.index) == set(range(count)):
+        found = found.sort_index()
+    found = np.atleast_1d(np.asarray(found))
+    if len(found) != count:
+        raise ValueError(f"it gave {len(found)} answers for {count} rows")
+    return found
+
+
+def private_copy(model: Any) -> Any:
+    """A deep copy, in which every LightGBM booster still stops where it did."""
+    copies: dict[int, Any] = {}
+    copy = deepcopy(model, copies)
+    for part in copies.get(id(copies), []):  # there, deepcopy lists all that it has copied
+        if hasattr(type(part), "model_to_string"):
+            copies[id(part)].best_iteration = part.best_iteration
+    return copy
+
+
 class Points(NamedTuple):
     """Methods work in logits, so a score counts as the logit (score − `origin`) ÷ `per_logit`."""
 
@@ -40,8 +65,8 @@ class ScoreFunction:
     def __init__(self, score: Callable[[pd.DataFrame], Any], data: Dataset, cutoff: float) -> None:
         self.score, self.feature_names_in_ = score, data.schema.names
         try:
-            self.score = deepcopy(score)
-        except Exception:  # it holds a session or a lock, so it is hidden from later copies too
+            deepcopy(score)
+        except Exception:  # it holds a session or a lock, so it is hidden from copies
             self.score = lambda frame: score(frame)
         probes = Probes(data, self._scores, {})
         probes.keep_scored()
@@ -63,12 +88,12 @@ class ScoreFunction:
         self.points = None if is_chance else Points(float(cutoff), per_logit)
 
     def _scores(self, frame: pd.DataFrame) -> np.ndarray:
-        return np.asarray(self.score(frame), dtype=float).reshape(len(frame))
+        return answers(self.score, frame).astype(float).reshape(len(frame))
 
     def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
         scores = self._scores(frame)
         chance = self.points.to_probability(scores) if self.points else scores.clip(0, 1)
-        return np.column_stack([1 - chance, chance])
+        return _by_class(chance)
 
 
 class LGBMBooster:
@@ -81,8 +106,32 @@ class LGBMBooster:
         self.zero_as_missing = "[zero_as_missing: 1]" in booster.model_to_string(num_iteration=1)
 
     def predict_proba(self, rows: Any) -> np.ndarray:
-        chance = self.booster_.predict(rows)
-        return np.column_stack([1 - chance, chance]) if chance.ndim == 1 else chance
+        return _by_class(self.booster_.predict(rows))
+
+
+class XGBBooster:
+    """What `xgboost.train` returns, with as much of `XGBClassifier` as is read here.
+
+    It has no `best_iteration`, because a booster's own `predict` uses every tree.
+    """
+
+    missing = np.nan
+
+    def __init__(self, booster: Any, n_classes: int) -> None:
+        self.booster = booster
+        self.classes_ = np.arange(max(n_classes, 2))
+        self.feature_names_in_ = booster.feature_names or []
+        self.n_features_in_ = booster.num_features()
+
+    def get_booster(self) -> Any:
+        return self.booster
+
+    def predict_proba(self, rows: Any) -> np.ndarray:
+        matrix = sys.modules["xgboost"].DMatrix(rows, enable_categorical=True)
+        return _by_class(self.booster.predict(matrix))
+
+    def predict(self, rows: Any) -> np.ndarray:
+        return np.asarray(self.predict_proba(rows).argmax(axis=1))
 
 
 def as_estimator(model: Any) -> Any:
@@ -91,14 +140,16 @@ def as_estimator(model: Any) -> Any:
         objective = model.dump_model(num_iteration=1).get("objective", "custom").split()[0]
         _require_chances(objective, ("binary", "cross_entropy", "multiclass"))
         return LGBMBooster(model)
-    if not hasattr(model, "save_raw"):
-        return model
-    objective = json.loads(model.save_config())["learner"]["objective"]["name"]
-    _require_chances(objective, ("binary:logistic", "multi:softprob"))
-    estimator, booster = sys.modules["xgboost"].XGBClassifier(), model.copy()
-    booster.set_attr(best_iteration=None)  # a booster's own predict uses every tree
-    estimator.load_model(booster.save_raw())
-    return estimator.set_params(enable_categorical="c" in (model.feature_types or []))
+    if hasattr(model, "save_raw"):
+        learner = json.loads(model.save_config())["learner"]
+        objective = learner["objective"]["name"]
+        _require_chances(objective, ("binary:logistic", "reg:logistic", "multi:softprob"))
+        return XGBBooster(model, int(learner["learner_model_param"]["num_class"]))
+    return model
+
+
+def _by_class(chance: np.ndarray) -> np.ndarray:
+    return np.column_stack([1 - chance, chance]) if chance.ndim == 1 else chance
 
 
 def _require_chances(objective: str, known: tuple[str, ...]) -> None:

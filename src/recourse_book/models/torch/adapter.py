@@ -13,6 +13,7 @@ from torch.overrides import TorchFunctionMode
 
 from recourse_book.data.dataset import Dataset
 from recourse_book.data.schema import Schema
+from recourse_book.models.acceptance import require_agreement, trial_rows
 from recourse_book.models.favourable import favourable_columns
 from recourse_book.models.probes import Probes
 from recourse_book.models.relu_stack import Logit, favourable_logit
@@ -44,6 +45,7 @@ class _Reader:
         tensors = [*self.module.parameters(), *self.module.buffers()]
         self.dtype = next((t.dtype for t in tensors if t.is_floating_point()), torch.float32)
         self.schema, self.scaled, self.squashed, self.favourable = schema, scaled, False, [1]
+        self.width = -1  # of the outputs, once it is known: then a dropped row cannot pass unseen
         own = schema.quantities[: 0 if scaled else None]
         padding = 0, schema.width - len(own)
         self.scale = torch.tensor(np.pad(schema.scale[own], padding, constant_values=1))
@@ -63,7 +65,7 @@ class _Reader:
         outputs = self.module(rows.to(self.dtype))
         if not torch.is_tensor(outputs):
             raise TypeError(f"it returns a {type(outputs).__name__}, not one tensor")
-        return outputs.reshape(len(rows), -1).double()
+        return outputs.reshape(len(rows), self.width).double()
 
     @torch.no_grad()
     def outputs(self, numbers: np.ndarray) -> Tensor:
@@ -122,11 +124,13 @@ def wrap_module(
     reader = _Reader(module, data.schema, scaled)
     probes = Probes(data, reader.judge, {})
     outputs = _try_out(reader, probes.sample)
+    reader.width = outputs.shape[1]
     if output == "probability" and not _within_0_and_1(outputs):
         raise ValueError("The module's outputs are not all within 0 and 1. Pass output='logit'.")
     if output is None:  # a timid logit can stay within 0 and 1 on the data, but not far beyond it
         output = "probability" if _within_0_and_1(_strays(reader, probes, 1000)[1]) else "logit"
     reader.squashed, lone = output == "probability", outputs.shape[1] == 1
+    _require_agreement(reader, module, probes)
     by_class = reader.by_class(outputs).numpy()
     classes = list(range(by_class.shape[1]))
     reader.favourable = favourable_columns(classes, by_class, probes, favourable, lone)
@@ -138,10 +142,10 @@ def wrap_module(
 
 
 def _try_out(reader: _Reader, sample: np.ndarray) -> Tensor:
-    """The outputs for the sample, provided that each depends on its own row alone."""
+    """The outputs for the sample, provided that the module takes it."""
     try:
         with torch.random.fork_rng(devices=[]):
-            outputs, few = reader.outputs(sample), reader.outputs(sample[:8])
+            outputs = reader.outputs(sample)
     except (RuntimeError, TypeError, IndexError) as error:
         raise ValueError(
             f"The module must take one tensor of {reader.schema.width} columns, as "
@@ -152,13 +156,29 @@ def _try_out(reader: _Reader, sample: np.ndarray) -> Tensor:
             "The module's output is not finite for some training rows. Check its weights, and "
             "whether it needs scaled=True."
         )
-    noise = max(1e-3, 16 * torch.finfo(reader.dtype).eps) * outputs.abs().max().item()
-    if few.shape != outputs[:8].shape or (few - outputs[:8]).abs().max() > noise:
-        raise ValueError(
-            "The module's answer for a row is random, or depends on the other rows. Make its "
-            "dropout and normalisation obey module.eval()."
-        )
     return outputs
+
+
+def _require_agreement(reader: _Reader, module: nn.Module, probes: Probes) -> None:
+    """Compare our copy with the user's module, which is in evaluation mode for that long."""
+    device = next(
+        (tensor.device for tensor in module.state_dict().values() if torch.is_tensor(tensor)), "cpu"
+    )
+
+    def own(frame: pd.DataFrame) -> np.ndarray:
+        rows = module_inputs(reader.schema, reader.schema.to_numbers(frame), reader.scaled)
+        outputs = module(rows.to(device, reader.dtype)).reshape(len(rows), reader.width)
+        return reader.probability(outputs.cpu().double()).numpy()
+
+    training = [part for part in module.modules() if getattr(part, "training", False)]
+    tolerance = max(1e-3, 16 * torch.finfo(reader.dtype).eps)
+    try:
+        with torch.no_grad(), torch.random.fork_rng(devices=[]):
+            module.eval()
+            require_agreement(reader.judge, own, probes, trial_rows(probes), tolerance=tolerance)
+    finally:
+        for part in training:
+            part.training = True
 
 
 def _within_0_and_1(outputs: Tensor) -> bool:

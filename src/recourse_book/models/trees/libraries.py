@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +13,8 @@ from scipy.sparse import issparse
 from scipy.special import logit as log_odds
 from sklearn import ensemble
 from sklearn.tree import DecisionTreeClassifier
+
+from recourse_book.models.sklearn.parts import markers_of
 
 VOTERS = (DecisionTreeClassifier, ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier)
 
@@ -51,6 +52,7 @@ def reader_for(model: Any) -> Callable[[Any, list[int]], Fitted] | None:
         "LGBMClassifier": _lightgbm,
         "LGBMBooster": _lightgbm,
         "XGBClassifier": _xgboost,
+        "XGBBooster": _xgboost,
         "CatBoostClassifier": _catboost,
         "ExplainableBoostingClassifier": _explainable_boosting,
     }
@@ -187,7 +189,9 @@ def _explainable_boosting(model: Any, _: list[int]) -> Fitted:
 
     def positions(column: pd.Series, bins: Any) -> np.ndarray:
         if isinstance(bins, dict):  # the last bin is for a label that it never saw
-            found = column.astype(str).map(bins).fillna(max(bins.values(), default=0) + 1)
+            labels = column.astype(str)
+            found = labels.map(bins).fillna(labels.str.removesuffix(".0").map(bins))  # 12.0 is "12"
+            found = found.fillna(max(bins.values(), default=0) + 1)
         else:
             found = np.digitize(column.to_numpy(dtype=float, na_value=np.nan), bins) + 1
         return np.where(column.isna(), 0, found)
@@ -197,47 +201,6 @@ def _explainable_boosting(model: Any, _: list[int]) -> Fitted:
         return np.stack([positions(rows.iloc[:, j], model.bins_[j][k]) for j, k in places]).T
 
     return Fitted(trees, columns, base=model.intercept_.item())
-
-
-def markers_of(part: Any) -> list[Any]:
-    """The values, besides a gap, that a part of an estimator reads as no quantity."""
-    if (codes := getattr(part, "special_codes", None)) is not None:  # optbinning's
-        groups = codes.values() if isinstance(codes, dict) else codes
-        return [code for group in groups for code in np.ravel(group).tolist()]
-    marker = getattr(part, "missing_values", getattr(part, "missing", np.nan))
-    return [0] if getattr(part, "zero_as_missing", False) else [] if pd.isna(marker) else [marker]
-
-
-def categories_of(part: Any, rows: pd.DataFrame) -> dict[int, pd.Index]:
-    """By position in these rows, the categories that a part of an estimator was fitted on.
-
-    A `CategoricalIndex` stands for a column that it needs in that type, with its codes in order.
-    """
-    kinds = getattr(part, "feature_types_in_", [getattr(part, "dtype", None)])
-    kinds = (part.get_booster().feature_types or []) if hasattr(part, "get_booster") else kinds
-    coded = [k for k, kind in enumerate(kinds) if str(kind) in ("c", "categorical", "nominal")]
-    coded += getattr(part, "get_cat_feature_indices", list)()
-    # These parts say which columns are categories, and take any label: the table's are kept to.
-    found = {k: pd.Index(rows.iloc[:, k].unique().tolist()) for k in coded if k < rows.shape[1]}
-    if hasattr(part, "get_booster"):
-        with suppress(AttributeError, ValueError):  # it keeps a frame's labels, from version 3.1
-            labelled = part.get_booster().get_categories(export_to_arrow=True).to_arrow()
-            for k, (_, kept) in enumerate(labelled):
-                found |= {k: pd.CategoricalIndex(*[kept.to_pylist()] * 2)} if kept else {}
-    if hasattr(part, "booster_"):
-        dump, k = part.booster_.dump_model(num_iteration=1), -1
-        codes = [
-            dump["feature_infos"].get(name, {}).get("values") for name in dump["feature_names"]
-        ]
-        found = {k: pd.Index(own).difference([-1]) for k, own in enumerate(codes) if own}
-        held = [set(column) for _, column in rows.items()]
-        # It keeps a frame's labels in the order of their columns, but not which columns they were.
-        for labels in dump["pandas_categorical"] or []:
-            likeness = [len(own & {*labels}) / len(own | {*labels}) for own in held]
-            k = max(range(k + 1, len(held)), key=lambda c: (c in found) + likeness[c])
-            found[k] = pd.CategoricalIndex(labels, labels)
-    own = enumerate(vars(part).get("categories_", []))
-    return found | {k: pd.Index(listed, dtype=object) for k, listed in own}
 
 
 def _coded(rows: Any, levels: list[Any]) -> Any:

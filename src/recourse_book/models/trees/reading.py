@@ -189,6 +189,7 @@ class _Search:
         for j, feature in enumerate(self.schema):
             sides = np.append(*(side[trees.feature == j] for side in (trees.below, trees.above)))
             sides = sides[(feature.minimum <= sides) & (sides <= feature.maximum)]
+            sides = sides[np.isin(sides, self.probes.known.get(j, sides))]  # it may refuse others
             moved = np.flatnonzero(random.random(2 * CHECKED_ROWS) < 0.5 * bool(len(sides)))
             rows[moved, j] = np.resize(random.permutation(sides), len(moved))
         own = self.probes.ask(self.probes.judge, rows)

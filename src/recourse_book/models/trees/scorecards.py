@@ -63,12 +63,19 @@ def read_scorecard(probes: Probes, storable: Callable[[int, np.ndarray], np.ndar
 
 
 def _grid(probes: Probes, j: int) -> np.ndarray:
-    """The values that the model knows; or the table's, with others between and beyond them."""
+    """The table's values, with others between and beyond them."""
     feature = probes.schema.features[j]
-    if not probes.slides[j]:
+    if feature.is_category:
         return probes.known.get(j, np.arange(float(len(feature.levels))))
+    if j in probes.known:
+        # An applicant may hold a code that the model does not know: its neighbours stand for those.
+        codes = probes.known[j]
+        steps = 1, np.spacing(codes), np.spacing(codes.astype(np.float32))
+        return np.hstack([codes + way * step for way in (-1, 0, 1) for step in steps])
     held = np.unique(feature.to_numbers(probes.data.features[feature.name].dropna()))
     held = held[np.linspace(0, len(held) - 1, min(GRID, len(held))).astype(int)]
     ends = held[0] - FAR * feature.scale, held[-1] + FAR * feature.scale
     evenly = np.linspace(feature.minimum, feature.maximum, GRID)
-    return np.hstack([held, evenly, ends, list(feature.special_codes)])
+    return np.hstack(
+        [held, evenly, ends, 0, list(feature.special_codes)]
+    )  # 0 often has its own bin
