@@ -2,9 +2,6 @@
 
 import numpy as np
 import pytest
-from catboost import CatBoostClassifier
-from interpret.glassbox import ExplainableBoostingClassifier
-from optbinning import BinningProcess, Scorecard
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
@@ -13,6 +10,9 @@ from recourse_book import Classifier
 from recourse_book.data.dataset import make_dataset
 from recourse_book.models.loading import make_model
 
+CatBoostClassifier = pytest.importorskip("catboost").CatBoostClassifier
+glassbox = pytest.importorskip("interpret.glassbox")
+optbinning = pytest.importorskip("optbinning")
 pytestmark = pytest.mark.filterwarnings("ignore:Missing values detected")
 
 
@@ -22,13 +22,15 @@ def fit(estimator, data, rows=None):
 
 def card(data, **binning):
     scaling = {"pdo": 20, "odds": 1, "scorecard_points": 560}
-    process = BinningProcess(data.schema.names, **binning)
-    return Scorecard(process, LogisticRegression(), "pdo_odds", scaling, reverse_scorecard=True)
+    process = optbinning.BinningProcess(data.schema.names, **binning)
+    return optbinning.Scorecard(
+        process, LogisticRegression(), "pdo_odds", scaling, reverse_scorecard=True
+    )
 
 
 def boosting_machine(**options):
     quick = {"outer_bags": 1, "max_rounds": 60, "max_interaction_bins": 8, "n_jobs": 1}
-    return ExplainableBoostingClassifier(**quick, **options)
+    return glassbox.ExplainableBoostingClassifier(**quick, **options)
 
 
 def catboost(**options):
@@ -40,7 +42,9 @@ def catboost(**options):
 
 KINDS = {
     "scorecard": card,
-    "evidence": lambda data: make_pipeline(BinningProcess(data.schema.names), LogisticRegression()),
+    "evidence": lambda data: make_pipeline(
+        optbinning.BinningProcess(data.schema.names), LogisticRegression()
+    ),
     "boosting machine": lambda _: boosting_machine(interactions=0),
     "boosting machine with pairs": lambda _: boosting_machine(interactions=2),
     "catboost": lambda _: catboost(),

@@ -150,7 +150,7 @@ def _with_code(feature: Feature, marker: Any, meaning: str, data: Dataset) -> Fe
     held = data.features[feature.name].dropna()
     if not isinstance(marker, int | float | np.number) or not held.min() <= marker <= held.max():
         return feature
-    codes = dict(feature.special_codes)
+    codes: dict[Any, str] = dict(feature.special_codes)
     if codes.get(marker, LIKELY_CODE) == LIKELY_CODE:
         codes[marker] = meaning
     column = data.train[feature.name]
