@@ -73,6 +73,9 @@ def test_a_ratio_is_found_in_single_precision_and_when_it_was_cut_short():
     for ratio in (
         table.eval("debt / income").round(2),
         np.floor(table.eval("debt / income * 100")),
+        np.floor(table.eval("debt / income * 10")) / 10,
+        np.ceil(table.eval("debt / income * 10")) / 10,
+        np.floor(table.eval("income / debt")),
     ):
         assert list(formulas(table.assign(x=ratio).astype("float32"))) == ["x"]
 

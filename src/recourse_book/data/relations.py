@@ -57,10 +57,13 @@ def find_formulas(sample: pd.DataFrame) -> list[list[Derivation]]:
     units = np.array([_last_place(column[~np.isnan(column)]) for column in x])
     # However coarse the inputs, they may explain only this much. So small counts add up exactly.
     slack = np.array([np.ptp(np.nanquantile(column, [0.05, 0.95])) / 50 for column in x])
+    # A ratio that was cut short may be out by a whole last place, if it spans enough of them.
+    ratio_slack = np.maximum(slack, np.where(slack > units / 10, units / 2, 0))
+    slacks = {SUM: slack, RATIO: ratio_slack, PER_CENT: ratio_slack}
     found: dict[frozenset[int], list[tuple[tuple[float, ...], Derivation]]] = {}
     with np.errstate(all="ignore"):
-        for form, tied in _candidates(x, units / 2 + slack):
-            if _holds(form, x[tied], units[tied], slack[tied[2]]):
+        for form, tied in _candidates(x, units / 2 + ratio_slack):
+            if _holds(form, x[tied], units[tied], slacks[form][tied[2]]):
                 ways = _ways(form, [names[j] for j in tied], x[tied], units[tied])
                 found.setdefault(frozenset(tied), []).extend(ways)
     return [list(dict.fromkeys(way for _, way in sorted(ways))) for ways in found.values()]
