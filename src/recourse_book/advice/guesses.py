@@ -50,22 +50,23 @@ def doubts(
 def _without(data: Dataset, guesses: Constraints) -> Dataset:
     """The data set without these limits, and without the codes that were guessed."""
     limits = data.constraints
-    kept = {}
-    for kind in ("frozen", "never_exceeds", "rules", "at_most_one_of"):
-        kept[kind] = [one for one in getattr(limits, kind) if one not in getattr(guesses, kind)]
-    for kind in ("derived", "steps"):
-        guessed = getattr(guesses, kind).items()
-        kept[kind] = dict(item for item in getattr(limits, kind).items() if item not in guessed)
     bounds = dict(limits.bounds)
     for name, ends in guesses.bounds.items():  # the owner may have given the other end
         pairs = zip(limits.bounds_of(data.schema[name]), ends, strict=True)
-        bounds[name] = tuple(None if end == guess else end for end, guess in pairs)
-    return replace(
-        data,
-        schema=Schema([_without_likely_codes(feature) for feature in data.schema]),
-        constraints=replace(limits, bounds=bounds, **kept),
-        guesses=Constraints(),
+        low, high = (None if end == guess else end for end, guess in pairs)
+        bounds[name] = low, high
+    certain = replace(
+        limits,
+        bounds=bounds,
+        frozen=[name for name in limits.frozen if name not in guesses.frozen],
+        never_exceeds=[pair for pair in limits.never_exceeds if pair not in guesses.never_exceeds],
+        rules=[rule for rule in limits.rules if rule not in guesses.rules],
+        at_most_one_of=[g for g in limits.at_most_one_of if g not in guesses.at_most_one_of],
+        derived=dict(f for f in limits.derived.items() if f not in guesses.derived.items()),
+        steps=dict(step for step in limits.steps.items() if step not in guesses.steps.items()),
     )
+    schema = Schema([_without_likely_codes(feature) for feature in data.schema])
+    return replace(data, schema=schema, constraints=certain, guesses=Constraints())
 
 
 def _without_likely_codes(feature: Feature) -> Feature:

@@ -162,7 +162,7 @@ def _ways(
 
     def is_loose(j: int, exact: np.ndarray) -> bool:
         gaps = (abs(exact - tied[j]) - 1e-6 * abs(exact))[np.isfinite(exact - tied[j])]
-        return bool(np.mean(gaps > units[j] / 2) > 0.1)
+        return bool(np.mean(gaps > units[j]) > 0.1)
 
     a, b, c = names
     if form == SUM:

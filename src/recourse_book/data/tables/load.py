@@ -133,7 +133,7 @@ def load_table(
         except ValueError as error:
             raise ValueError(f"{own.prefix}{error}") from error
     against = [*rows.outcomes[rows.outcomes != favourable].unique(), *rows.marks]
-    with_marks = partial(load_table, **arguments, **read_options | {"unfavourable": against})
+    arguments |= read_options | {"unfavourable": against}
     data = make_dataset(
         _features(columns, given_kinds, given_levels, train.reader).set_axis(rows.labels),
         rows.outcomes.set_axis(rows.labels),
@@ -144,7 +144,7 @@ def load_table(
         plain_names=_plain_names(plain_names, names),
         n_test=len(rows.labels) - len(train.labels),
         title="your table" if isinstance(source, pd.DataFrame) else Path(source).name,
-        reread=with_marks if rows.marks else None,
+        reread=partial(load_table, **arguments) if rows.marks else None,
     )
     if len(data.features) * data.schema.width > MAX_INPUT_CELLS:
         raise ValueError(
