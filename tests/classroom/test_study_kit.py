@@ -195,7 +195,7 @@ def test_a_zip_of_answers_comes_with_a_hint(case, file, tmp_path_factory):
         (lambda rows: rows.assign(intuitive=7.5), "damaged", "whole number"),
         (lambda rows: rows.assign(mark="up"), "damaged", "'up'"),
         (lambda rows: pd.concat([rows, rows]), "damaged", "repeats"),
-        (lambda rows: rows.assign(format="recourse-answers-3"), "foreign", "Upgrade"),
+        (lambda rows: rows.assign(format="recourse-answers-4"), "foreign", "Upgrade"),
         (lambda rows: rows.assign(format="recourse-answers-1"), "incomplete", "edited"),
         (lambda rows: rows.drop(columns="reached"), "incomplete", "'reached'"),
         (lambda rows: rows[["feature", "mark"]], "foreign", "no answer file"),

@@ -20,7 +20,9 @@ from recourse_book.data.tables.notices import Notices, examples
 from recourse_book.data.tables.read import ReadOptions, read_cells
 from recourse_book.methods import METHODS
 
-FORMAT = "recourse-answers-2"
+FORMAT = "recourse-answers-3"
+# It has the same columns, but less followed from a move. `migration.py` says what.
+SECOND_FORMAT = "recourse-answers-2"
 # Its participants moved features, from which nothing followed. It has no column `reached`.
 FIRST_FORMAT = "recourse-answers-1"
 SAMPLE = Path(__file__).with_name("sample_answers_1.csv")
@@ -86,6 +88,13 @@ def read_answer_file(path: Path) -> pd.DataFrame:
     return rows.sort_values(["explanation", "column"], ignore_index=True)
 
 
+def format_of(rows: pd.DataFrame) -> str:
+    """The format of a file's rows, or of those that a questionnaire is about to show."""
+    if "reached" not in rows:
+        return FIRST_FORMAT
+    return str(rows["format"].iloc[0]) if "format" in rows else FORMAT
+
+
 def table_code(data: Dataset) -> str:
     """Tells tables apart, by what no library's version can change."""
     return _code("t", data.schema.names, len(data.features), int(data.labels.sum()))
@@ -127,14 +136,14 @@ def _has_our_header(path: Path, error: Exception) -> bool:
 
 def _columns_to_read(rows: pd.DataFrame) -> list[str]:
     formats = {name for name in rows.get("format", ()) if name.startswith("recourse-answers-")}
-    if formats.isdisjoint([FORMAT, FIRST_FORMAT]):
+    if formats.isdisjoint([FORMAT, SECOND_FORMAT, FIRST_FORMAT]):
         raise UnusableFileError(
             "foreign",
             f"Its format is {min(formats)!r}, and this release reads up to {FORMAT!r}. Upgrade."
             if formats
             else f"It is no answer file: it has no column 'format' that holds {FORMAT!r}.",
         )
-    unread = ["feature"] if FORMAT in formats else ["feature", "reached"]
+    unread = ["feature", "reached"] if formats == {FIRST_FORMAT} else ["feature"]
     wanted = [name for name in COLUMNS if name not in unread]
     if absent := [name for name in wanted if name not in rows]:
         raise UnusableFileError("incomplete", f"It lacks the columns {examples(absent)}.")

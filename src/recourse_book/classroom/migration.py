@@ -13,18 +13,28 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from recourse_book.classroom.answer_file import MILLION, table_code, to_millionths
+from recourse_book.classroom.answer_file import (
+    FIRST_FORMAT,
+    FORMAT,
+    MILLION,
+    table_code,
+    to_millionths,
+)
 from recourse_book.data.constraints import Constraints
 from recourse_book.data.dataset import Dataset, make_dataset
+from recourse_book.data.feature import LIKELY_CODE, Feature
+from recourse_book.data.formulas import Formula, quoted
 from recourse_book.data.german import find_guarantor
+from recourse_book.data.schema import Schema
 from recourse_book.data.tables.columns import merge_spellings
 from recourse_book.data.tables.notices import Notices, TableWarning
 from recourse_book.models.classifier import Classifier
 from recourse_book.models.mlp import train_mlp
+from recourse_book.problem.request import Request, make_request
 
 # Within this, the probabilities are those of the same network.
 SAME = 1e-4
-# HELOC gained these after the second format was fixed. They bind advice, but never a mark.
+# HELOC gained these after the second format was fixed.
 LATER_RULES = (
     "NetFractionRevolvingBurden >= 6 * NumBank2NatlTradesWHighUtilization",
     "NetFractionRevolvingBurden >= 16 * NumBank2NatlTradesWHighUtilization"
@@ -53,17 +63,45 @@ def model_behind(rows: pd.DataFrame, model: Classifier) -> Classifier:
     return min(model, _former_model(model), key=lambda candidate: drift(rows, candidate))
 
 
+@lru_cache(maxsize=16)
+def request_behind(model: Classifier, applicant: int, file_format: str) -> Request:
+    """What follows from an applicant's marks, and how far they go, in a file of this format."""
+    person = model.data.features.iloc[[applicant]]
+    if file_format == FORMAT:
+        return make_request(model, person)
+    schema = Schema([_without_guessed_codes(feature) for feature in model.data.schema])
+    data = replace(model.data, schema=schema, constraints=second_format_limits(model.data))
+    request = make_request(replace(model, data=data), person, lift=file_format == FIRST_FORMAT)
+    unrounded = tuple(equation._replace(rounding=None) for equation in request.equations)
+    return replace(request, equations=unrounded)
+
+
 def second_format_limits(data: Dataset) -> Constraints:
-    """The data set's limits, as the second format scores marks by them."""
+    """The data set's limits, less what came after the second format."""
     limits = data.constraints
+    later = [name for name, text in data.guesses.derived.items() if _is_later(name, text, limits)]
     return replace(
         limits,
+        derived={name: text for name, text in limits.derived.items() if name not in later},
         rules=[rule for rule in limits.rules if rule not in LATER_RULES],
         actions=[
             replace(action, effect=_any_guarantor) if action.effect is find_guarantor else action
             for action in limits.actions
         ],
     )
+
+
+def _is_later(name: str, text: str, limits: Constraints) -> bool:
+    """The second format guessed no multiple of another column, and no age at the end of a term."""
+    first, *others = Formula(text).names
+    is_multiple = not others and text != quoted(first)
+    return limits.derived.get(name) == text and (is_multiple or name in limits.protected)
+
+
+def _without_guessed_codes(feature: Feature) -> Feature:
+    if set(feature.special_codes.values()) != {LIKELY_CODE}:
+        return feature
+    return replace(feature, special_codes={}, least_real=feature.minimum)
 
 
 def _any_guarantor(before: pd.DataFrame, n: int) -> dict[str, str]:

@@ -1,18 +1,17 @@
 """Score the adjustment task against the model, and compare methods across participants."""
 
-from functools import lru_cache, partial
+from functools import partial
 from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 
-from recourse_book.classroom.answer_file import MARKS, MILLION, RATINGS
-from recourse_book.classroom.migration import model_behind, second_format_limits
+from recourse_book.classroom.answer_file import MARKS, MILLION, RATINGS, format_of
+from recourse_book.classroom.migration import model_behind, request_behind
 from recourse_book.experiment import mean_interval, share_interval
 from recourse_book.methods import METHODS
 from recourse_book.models.classifier import Classifier
 from recourse_book.problem.effects import settle
-from recourse_book.problem.request import Request, make_request
 
 MEASURES = {
     "intuitive": "Intuitive, 1–10",
@@ -31,7 +30,7 @@ def adjusted_probability(model: Classifier, shown: pd.DataFrame, signs: np.ndarr
     or where an action can go no further. Nothing follows from a move in the first format.
     """
     model = model_behind(shown, model)
-    request = _request(model, int(shown["applicant"].iloc[0]), lift="reached" not in shown)
+    request = request_behind(model, int(shown["applicant"].iloc[0]), format_of(shown))
     schema, person, columns = request.schema, request.numbers, shown["column"].to_numpy(dtype=int)
     features = [schema.features[j] for j in columns]
     now, scale = person[0, columns], schema.scale[columns]
@@ -59,12 +58,6 @@ def explained(shown: pd.DataFrame) -> np.ndarray:
     return np.sign(shown["advised"] - shown["now"]).to_numpy()[None]
 
 
-@lru_cache(maxsize=16)
-def _request(model: Classifier, applicant: int, *, lift: bool) -> Request:
-    limits = None if lift else second_format_limits(model.data)
-    return make_request(model, model.data.features.iloc[[applicant]], constraints=limits, lift=True)
-
-
 def score(rows: pd.DataFrame, model: Classifier) -> pd.DataFrame:
     """A row for each participant and explanation, from `collect`'s rows.
 
@@ -73,7 +66,7 @@ def score(rows: pd.DataFrame, model: Classifier) -> pd.DataFrame:
     of marks that would win approval, and `changed` counts the explanation's changes.
     """
     parts = []
-    for _, answers in rows.groupby("explanation"):
+    for _, answers in rows.groupby(["explanation", "format"]):
         shown = answers.drop_duplicates("column").sort_values("column")
         marks = answers.assign(sign=answers["mark"].map(MARKS))
         signs = marks.pivot(index="participant", columns="column", values="sign").to_numpy()
