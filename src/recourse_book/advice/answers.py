@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from recourse_book.advice.padding import find_padding
-from recourse_book.advice.ranges import has_leeway
 from recourse_book.advice.rounding import round_amounts
 from recourse_book.methods import Method
 from recourse_book.problem import Candidates, Problem
@@ -72,6 +71,8 @@ def select(problem: Problem, candidates: Candidates, rows: np.ndarray, method: M
     for k in (
         np.flatnonzero((np.abs(plain - acted[kept]) > 0).any(axis=1)) if request.leeway else ()
     ):
+        from recourse_book.advice.ranges import has_leeway  # the solver loads on use
+
         if not has_leeway(problem, who[kept[k]], plain[k]):
             plain[k] = acted[kept[k]]
     if (np.abs(plain - acted[kept]) > 0).any():

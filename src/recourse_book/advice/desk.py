@@ -1,4 +1,4 @@
-"""A day's applicants as they come: each gets a decision and a letter's facts, or else a problem."""
+"""A day's applicants as they come: each gets the record for a letter, or else a problem."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recourse_book.advice import letters
 from recourse_book.advice.find import find_recourse
+from recourse_book.advice.words.record import Record
 from recourse_book.data.constraints import Constraints
 from recourse_book.data.feature import Feature
 from recourse_book.data.schema import Schema
@@ -21,8 +21,8 @@ NO_TREATMENT = {
 }
 
 
-def decide(model: Classifier, applicants: pd.DataFrame, **request: Any) -> Iterator[dict[str, Any]]:
-    """For each applicant, in no set order: a letter's facts, with a `number` and a `problem`.
+def decide(model: Classifier, applicants: pd.DataFrame, **request: Any) -> Iterator[Record]:
+    """For each applicant, in no set order: the record for their letter.
 
     A row may hold what the model's table never did. The model itself then says if it can score it.
     """
@@ -40,20 +40,19 @@ def decide(model: Classifier, applicants: pd.DataFrame, **request: Any) -> Itera
             own = _widened(model, people, odd)
             asked = request | ({} if own.logit else {"method": None})
         result = find_recourse(own, people, **asked)
-        for label, row in result.summary.iterrows():
-            if row["status"] == "not_scored":
-                yield _unscored(people, label, odd, row["cause"])
+        for record in map(result.letter_record, people.index):
+            if record.summary["status"] == "not_scored":
+                yield _unscored(people, record.label, odd, record.summary["cause"])
             else:
-                number = model.to_score(row["probability_before"])
-                yield letters.facts(result, label) | {"number": number, "problem": ""}
+                yield record
 
 
-def unscored(label: Any, problem: str) -> dict[str, Any]:
-    """The facts of a row that has no decision."""
-    return letters.NOTHING_KNOWN | {"applicant": label, "number": np.nan, "problem": problem}
+def unscored(label: Any, problem: str) -> Record:
+    """The record of a row that has no decision."""
+    return Record(label, {"status": "not_scored", "probability_before": np.nan, "cause": problem})
 
 
-def _unscored(people: pd.DataFrame, label: Any, odd: dict[str, str], cause: str) -> dict[str, Any]:
+def _unscored(people: pd.DataFrame, label: Any, odd: dict[str, str], cause: str) -> Record:
     row = people.loc[[label]].to_dict("records")[0]
     suspects = [NO_TREATMENT[kind].format(name=name, value=row[name]) for name, kind in odd.items()]
     return unscored(label, " ".join(suspects) or cause)

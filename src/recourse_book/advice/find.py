@@ -13,7 +13,6 @@ from joblib import effective_n_jobs
 
 from recourse_book.advice.answers import Answers, join, select, summarise
 from recourse_book.advice.choosing import choose_method, require_classifier, require_honoured
-from recourse_book.advice.ranges import with_leeway
 from recourse_book.advice.result import Result
 from recourse_book.advice.survival import calibrate, common, models_for
 from recourse_book.data.constraints import Constraints, Lift
@@ -184,10 +183,11 @@ def _advise(
     generator = torch.Generator().manual_seed(chance) if isinstance(chance, int) else chance
     problem = Problem(model, request, generator)
     search = partial(method.search, **options)
-    is_sampled = request.leeway and method.needs != "weights"  # a solver checks its own
-    return select(
-        problem, with_leeway(problem, search) if is_sampled else search(problem), rows, method
-    )
+    if request.leeway and method.needs != "weights":  # a solver checks its own
+        from recourse_book.advice.ranges import with_leeway  # which loads the solver
+
+        return select(problem, with_leeway(problem, search), rows, method)
+    return select(problem, search(problem), rows, method)
 
 
 def _batches(

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from recourse_book.advice.answers import VALID
 from recourse_book.advice.belief import GUESSES, Belief, draw_guesses
 from recourse_book.advice.choosing import choose_method, require_classifier
 from recourse_book.advice.find import find_recourse
@@ -138,18 +137,8 @@ class Interview:
 
     def advice(self) -> Result:
         """The cheapest of all the plans found, by `cost`. It need not have been on offer."""
-        pool, rows = self.pool, self._rows[self.belief.best()]
-        old, copy = pool._answers, pool._answers.who[rows][:1] if len(rows) else np.array([0])
-        weights = self.cost.weights_for(self.controls)[None]
-        request = replace(pool._request.take(copy), weights=weights)
-        own = {name: getattr(old, name)[rows] for name in ("acted", "padding", "probability")}
-        summary = pool.summary.iloc[copy].set_axis(self.applicant.index)
-        if len(rows):  # a proof was about the weights of one guess
-            cost = pool.sizes.to_numpy()[rows] @ weights[0]
-            summary = summary.assign(cost=cost, status="found", gap=np.nan, answers=1)
-        valid = summary[: len(rows)].assign(row=0, stage=1, trial=0)[VALID]
-        answers = replace(old, **own, who=0 * rows, valid=valid, asked=1)
-        return replace(pool, summary=summary, _request=request, _answers=answers)
+        weights = self.cost.weights_for(self.controls)
+        return self.pool.repriced(self._rows[self.belief.best()], weights, self.applicant.index)
 
     def _cost_of(self, hardness: np.ndarray) -> Cost:
         weights = self._weights * hardness

@@ -1,8 +1,10 @@
 """The principal reasons for a refusal."""
 
+import math
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,11 +12,11 @@ import pandas as pd
 import torch
 
 from recourse_book.advice.choosing import require_classifier
-from recourse_book.advice.display import format_value
 from recourse_book.advice.shapley import Score, shapley
+from recourse_book.advice.words.record import Reason
+from recourse_book.advice.words.sentences import label_of, reason_in_words
 from recourse_book.data.constraints import Constraints, Lift
 from recourse_book.data.feature import Feature
-from recourse_book.data.schema import Schema
 from recourse_book.models.classifier import Classifier
 from recourse_book.models.relu_stack import ReluStack
 from recourse_book.problem import Problem
@@ -23,8 +25,14 @@ from recourse_book.util.progress import progress
 from recourse_book.util.validation import require_choice, require_count, require_seed
 
 COLUMNS = {
-    **{"rank": int, "feature": str, "label": str, "points": float, "changeable": bool},
-    **{"value": object, "direction": str, "sentence": str},
+    "rank": int,
+    "feature": str,
+    "label": str,
+    "points": float,
+    "changeable": bool,
+    "value": object,
+    "direction": str,
+    "sentence": str,
 }
 TRIED = 24  # values of a feature, to see which way helps
 NEGLIGIBLE = 1e-6  # in logit: less may be single precision's rounding, and is no reason
@@ -77,13 +85,22 @@ def reasons(
     require_count("draws", draws)
     require_seed(seed)
     request = make_request(model, applicants, None, constraints, lift=lift)
-    explainer, found = Explainer(model, request, reference, draws, seed), []
+    explainer = Explainer(model, request.groups, reference, draws, seed)
+    schema = model.data.schema
+    found = []
     refused = applicants.index.get_indexer(model.rejected(applicants).index).tolist()
     for i in progress(refused, "Reasons"):
-        if not (own := explainer.reasons(i, top)):
+        person = request.schema.features_of(request.numbers[i])
+        own = list(islice(explainer.reasons(person, with_helpful=top is None), top))
+        if not own:
             warnings.warn(NO_REASON, stacklevel=2)
         helps = explainer.player[_can_help(model, request.take(np.array([i])))]
-        found += [row | {"applicant": i, "changeable": row["player"] in helps} for row in own]
+        values = schema.to_exact_frame(person[None]).to_dict("records")[0]
+        for rank, reason in enumerate(own, start=1):
+            name = reason.feature.name
+            is_changeable = explainer.player[schema.position(name)] in helps
+            row = i, rank, name, label_of(reason), reason.points, is_changeable, values[name]
+            found.append((*row, reason.direction, reason_in_words(reason)))
     table = pd.DataFrame(found, dtype=object, columns=["applicant", *COLUMNS]).astype(COLUMNS)
     return table.assign(applicant=applicants.index.to_flat_index()[table["applicant"].astype(int)])
 
@@ -92,45 +109,51 @@ class Explainer:
     """Shares out each applicant's shortfall against the reference. Column j is `player[j]`'s."""
 
     def __init__(
-        self, model: Classifier, request: Request,
-        reference: str = "borderline", draws: int = 512, seed: int = 0,
-    ) -> None:  # fmt: skip
-        self.model, self.request, self.schema = model, request, model.data.schema
-        self._others, player = reference_rows(model, reference), np.arange(len(self.schema))
-        for group in request.groups:
+        self,
+        model: Classifier,
+        dummies: Iterable[tuple[int, ...]],
+        reference: str = "borderline",
+        draws: int = 512,
+        seed: int = 0,
+    ) -> None:
+        self.model = model
+        self.schema = model.data.schema
+        self._others = reference_rows(model, reference)
+        player = np.arange(len(self.schema))
+        for group in dummies:
             player[np.isin(player, player[list(group)])] = player[group[0]]
         self.player = np.unique(player, return_inverse=True)[1]
         self._explain = _closed_form(model.underlying, self._others, self.player) or shapley(
             model.logit_of_numbers, self._others, self.player, draws, seed
         )
 
-    def reasons(self, i: int, top: int | None) -> list[dict[str, Any]]:
-        """Applicant `i`'s reasons, the greatest first."""
-        person = self.request.schema.features_of(self.request.numbers[i])
-        if np.isnan(points := -self._explain(person)).any():
+    def reasons(self, person: np.ndarray, with_helpful: bool = False) -> Iterator[Reason]:
+        """Where the person lost points, the greatest loss first."""
+        points = -self._explain(person)
+        if np.isnan(points).any():
             raise ValueError(
                 "The model gives NaN for a mix of two rows. Make it score any such mix."
             )
-        players = np.argsort(-points, kind="stable")[:top]
-        players = players if top is None else players[points[players] > NEGLIGIBLE]
-        points = points * (self.model.points.per_logit if self.model.points else 1)
-        values = self.schema.to_exact_frame(person[None]).to_dict("records")[0]
-        return [
-            {"rank": rank, "player": p, "points": points[p]}
-            | self._told(person, p, values, points[p])
-            for rank, p in enumerate(players, start=1)
-        ]
+        per_logit = self.model.points.per_logit if self.model.points else 1
+        for p in np.argsort(-points, kind="stable"):
+            if with_helpful or points[p] > NEGLIGIBLE:
+                columns = np.flatnonzero(self.player == p)
+                j = columns[person[columns].argmax()]
+                dummies = [self.schema.features[k] for k in columns if len(columns) > 1]
+                direction = "category" if dummies else self._direction(person, j, points[p])
+                lost = points[p] * per_logit
+                yield Reason(self.schema.features[j], person[j], direction, lost, dummies)
 
-    def worth_supplying(self, i: int, protected: Collection[str]) -> list[Feature]:
-        """Applicant `i`'s missing figures that could turn the decision, but for the protected.
+    def worth_supplying(self, person: np.ndarray, protected: Collection[str]) -> list[Feature]:
+        """The missing figures that could turn the decision, but for the protected.
 
         Those for which an ordinary value is enough; or else some that are enough together, and
         of which none can be spared.
         """
         model, features = self.model, self.schema.features
-        person = self.request.schema.features_of(self.request.numbers[i])
-        absent = np.flatnonzero(gaps(self.schema, person)).tolist()
-        absent = [j for j in absent if features[j].name not in protected]
+        absent = [
+            j for j, f in enumerate(features) if _is_gap(f, person[j]) and f.name not in protected
+        ]
         enough = [j for j in absent if model.approves_numbers(self._tried(person, j)).any()]
         if enough or not absent:
             return [features[j] for j in enough]
@@ -152,75 +175,49 @@ class Explainer:
         return needed
 
     def _tried(self, person: np.ndarray, j: int) -> np.ndarray:
-        """The person as they are, and then with each usual value of one feature."""
-        values = self._usual_values(j)
-        rows = np.tile(person, (len(values) + 1, 1))
-        rows[1:, j] = values
-        return rows
-
-    def _usual_values(self, j: int) -> np.ndarray:
-        """Some of the values that training rows hold for a feature, with no code or gap."""
-        values = self._training[:, j]
-        values = values[
-            ~np.isnan(values) & ~np.isin(values, list(self.schema.features[j].special_codes))
-        ]
-        if self.schema.features[j].is_category or not len(values):
-            return np.unique(values)
-        return np.unique(np.quantile(values, np.linspace(0.02, 0.98, TRIED), method="nearest"))
+        """The person as they are, and then with some of the training rows' values for a feature."""
+        feature = self.schema.features[j]
+        values = _quantities(feature, self._training[:, j])
+        if len(values) and not feature.is_category:
+            values = np.quantile(values, np.linspace(0.02, 0.98, TRIED), method="nearest")
+        return _varied(person, j, np.unique(values))
 
     @cached_property
     def _training(self) -> np.ndarray:
         return reference_rows(self.model, "all")
 
-    def _told(
-        self, person: np.ndarray, p: int, values: dict[Any, Any], lost: float
-    ) -> dict[str, Any]:
-        columns = np.flatnonzero(self.player == p)
-        j = columns[person[columns].argmax()]
-        feature, direction = self.schema.features[j], "category"
-        label, value = feature.label, values[feature.name]
-        shown, verdict = (
-            format_value(feature, value),
-            "counts " + ("against" if lost > 0 else "for"),
-        )
-        if len(columns) > 1:
-            if not person[j]:
-                label = f"None of {', '.join(self.schema.features[k].label for k in columns)}"
-            sentence = f"“{label}” {verdict} the application."
-        elif gaps(self.schema, person)[j]:
-            direction, sentence = "missing", f"“{label}” is missing."
-        elif person[j] in feature.special_codes and not feature.is_category:
-            direction = "code"
-            sentence = f"“{label}” is {shown}, which {verdict} the application."
-        elif feature.kind == "unordered" or (j in self.model.known_values and not feature.levels):
-            sentence = f"“{label}” is “{shown}”, which {verdict} the application."
-        elif feature.is_wild(person[j]):
-            direction = "unusual"
-            sentence = f"“{label}” is recorded as {shown}, which is far outside the usual range."
-        else:
-            direction = "low" if self._is_low(person, j, lost) else "high"
-            shown = f"“{shown}”" if feature.is_category else shown
-            sentence = f"“{label}” is {shown}, which is {'too ' * bool(lost > 0)}{direction}."
-        told = {"feature": feature.name, "label": label, "value": value}
-        return told | {"direction": direction, "sentence": sentence}
-
-    def _is_low(self, person: np.ndarray, j: int, lost: float) -> bool:
-        """Whether it is the reference's higher values that make the difference, or its lower."""
-        others = np.sort(self._others[:, j][~np.isnan(self._others[:, j])])
-        others = others[~np.isin(others, list(self.schema.features[j].special_codes))]
+    def _direction(self, person: np.ndarray, j: int, lost: float) -> str:
+        feature = self.schema.features[j]
+        if _is_gap(feature, person[j]):
+            return "missing"
+        if person[j] in feature.special_codes and not feature.is_category:
+            return "code"
+        if feature.kind == "unordered" or (j in self.model.known_values and not feature.levels):
+            return "category"
+        if feature.is_wild(person[j]):
+            return "unusual"
+        # Is it the reference's higher values that make the difference, or its lower?
+        others = np.sort(_quantities(feature, self._others[:, j]))
         others = others[:: max(len(others) // TRIED, 1)]
-        tried = np.tile(person, (len(others) + 1, 1))
-        tried[1:, j] = others
-        logit = self.model.logit_of_numbers(tried)
+        logit = self.model.logit_of_numbers(_varied(person, j, others))
         gains = np.nan_to_num(logit[1:] - logit[0]) * np.sign(lost)
         lean = gains.clip(min=0) @ np.sign(others - person[j])
-        return bool(lean > 0 if lean else (others - person[j]).sum() > 0)
+        return "low" if (lean or (others - person[j]).sum()) > 0 else "high"
 
 
-def gaps(schema: Schema, person: np.ndarray) -> np.ndarray:
-    """Which of one person's values are missing, or hold the model's own mark for that."""
-    marked = [f.special_codes.get(x) == "missing" for f, x in zip(schema, person, strict=True)]
-    return np.asarray(np.isnan(person) | marked)
+def _is_gap(feature: Feature, value: float) -> bool:
+    """Whether a value is missing, or is the model's own mark for that."""
+    return math.isnan(value) or feature.special_codes.get(value) == "missing"
+
+
+def _quantities(feature: Feature, values: np.ndarray) -> np.ndarray:
+    return values[~np.isnan(values) & ~np.isin(values, list(feature.special_codes))]
+
+
+def _varied(person: np.ndarray, j: int, values: np.ndarray) -> np.ndarray:
+    rows = np.tile(person, (len(values) + 1, 1))
+    rows[1:, j] = values
+    return rows
 
 
 def reference_rows(model: Classifier, reference: str) -> np.ndarray:

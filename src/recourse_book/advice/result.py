@@ -3,17 +3,15 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from recourse_book import metrics
-from recourse_book.advice import as_html, display, letters
-from recourse_book.advice.answers import Answers
-from recourse_book.advice.ranges import widest_box
-from recourse_book.advice.reasons import Explainer
+from recourse_book.advice.answers import VALID, Answers
 from recourse_book.data.constraints import Constraints
 from recourse_book.models.classifier import Classifier
 from recourse_book.models.retraining import listed
@@ -22,7 +20,21 @@ from recourse_book.problem.request import Request
 from recourse_book.util.progress import progress
 from recourse_book.util.validation import require_count
 
+if TYPE_CHECKING:  # words, reasons and the solver load on use
+    from recourse_book.advice.reasons import Explainer
+    from recourse_book.advice.words.record import Answer, Record
+
+APPLICANTS_SHOWN = 5
+MOST_REASONS = 4
 SET_MEASURES = ["validity", "proximity", "sparsity", "diversity", "plausibility"]
+
+
+class Plans(NamedTuple):
+    """For each answer: `who` it is for, as a row of the `request`, and the values they set."""
+
+    request: Request
+    who: np.ndarray
+    acted: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +51,7 @@ class Result:
             a special code or are missing), and `cause` (why a score, proof or margin is lacking).
         method: The method's name.
         model: The model that judged the answers.
+        request: What was asked, as numbers.
         caution: Under `survival=`, how many standard deviations the retrained models must have to
             spare; infinite if no number was enough. The summary then has each one's `survival`.
 
@@ -57,7 +70,7 @@ class Result:
     summary: pd.DataFrame
     method: str
     model: Classifier
-    _request: Request
+    request: Request
     _answers: Answers
     caution: float | None = None
     _constraints: Constraints | Mapping[Any, Constraints] | None = None
@@ -65,22 +78,27 @@ class Result:
     @property
     def confidence(self) -> float:
         """The probability that the answers exceed: the model's cut-off, or more."""
-        return max(self._request.confidence, self.model.cutoff)
+        return max(self.request.confidence, self.model.cutoff)
 
     @property
     def asked(self) -> int:
         """How many answers each applicant was meant to get."""
         return self._answers.asked
 
+    @property
+    def plans(self) -> Plans:
+        """The answers as numbers, with what was asked."""
+        return Plans(self.request, self._answers.who, self._answers.acted)
+
     @cached_property
     def applicants(self) -> pd.DataFrame:
         """The applicants as they were."""
-        return self._values(self._request.numbers, self.summary.index)
+        return self._values(self.request.numbers, self.summary.index)
 
     @cached_property
     def orders(self) -> dict[Any, list[str]] | None:
         """Each applicant's order without its dropped features, or None."""
-        request, names = self._request, np.array(self._request.schema.names, dtype=object)
+        request, names = self.request, np.array(self.request.schema.names, dtype=object)
         by_rank = zip(request.rank.argsort(axis=1), request.ranked.sum(axis=1), strict=True)
         orders = [names[columns[:length]].tolist() for columns, length in by_rank]
         return dict(zip(self.summary.index, orders, strict=True)) if request.has_order else None
@@ -100,14 +118,14 @@ class Result:
         It is a signed amount in the data's units or in levels, 1 for a new unordered category, or
         0. `follow` leads from it to `counterfactuals`.
         """
-        table, schema = self._difference(*self._stages[:2]), self._request.schema
+        table, schema = self._difference(*self._stages[:2]), self.request.schema
         acted = self._stages[1]
         levels: dict[str, dict[str, list[float]]] = {schema.names[j]: {} for j in schema.one_hots}
         for name, noted in levels.items() if table[list(levels)].any(axis=None) else ():
             for label, level in zip(table.index, acted[:, schema.position(name)], strict=True):
                 noted.setdefault(str(label), []).append(float(level))
-        if self._request.equations or any(levels.values()):  # what `follow` cannot otherwise know
-            follows = [schema.names[equation.effect] for equation in self._request.equations]
+        if self.request.equations or any(levels.values()):  # what `follow` cannot otherwise know
+            follows = [schema.names[equation.effect] for equation in self.request.equations]
             table.attrs = {"levels": levels, "follows": follows}
         return table
 
@@ -119,8 +137,8 @@ class Result:
     @cached_property
     def sizes(self) -> pd.DataFrame:
         """Like `actions`: each one as |Δ| ÷ its scale, by default the range."""
-        scale = self._request.scale[self._answers.who]
-        return self._by_answer(self._request.schema.changes(*self._stages[:2], scale))
+        scale = self.request.scale[self._answers.who]
+        return self._by_answer(self.request.schema.changes(*self._stages[:2], scale))
 
     @cached_property
     def padding(self) -> pd.DataFrame:
@@ -144,7 +162,7 @@ class Result:
         `size` and `padding`. Where changes have effects, `action` and `effect` are added, and last
         comes what only follows.
         """
-        rows = self._tidy.iloc[slice(*self._tidy.index.searchsorted(self._row(applicant, answer)))]
+        rows = self._tidy.loc[self._rows(applicant, answer)[:1]]
         table = rows.set_index("feature").rename_axis(None)
         return table.drop(columns=["applicant", "answer", "cost"])
 
@@ -164,7 +182,13 @@ class Result:
         direction, a `max_change` or a `says`. Of the rest it says what the model would approve. The
         best answer also says how much more would do, unless `ranges` is False.
         """
-        return display.sentences(self, applicant, answer, ranges and not answer)
+        from recourse_book.advice.words.sentences import WITHOUT_ADVICE, sentences
+
+        rows = self._rows(applicant, answer)
+        record = self._outline(applicant)
+        if not rows:
+            return [WITHOUT_ADVICE[record.summary["status"]]]
+        return sentences(record, self._answer(rows[0], ranges and not answer))
 
     def ranges(self) -> pd.DataFrame:
         """How much more would also do: a row for each change of each applicant's best answer.
@@ -173,14 +197,19 @@ class Result:
         values, or an `Action`'s amounts, and the answer lies at one of them. Every allowed
         combination between them is approved, and no range can be made longer. `proved` is False
         where the model could only be sampled. For a real number, the end is within a thousandth
-        of its room. Each box is computed when it is first asked for.
+        of its room.
         """
-        rows, schema = [], self._request.schema
+        from recourse_book.advice.ranges import widest_box
+
+        rows, schema = [], self.request.schema
         for i in progress(np.unique(self._answers.who).tolist(), "Ranges"):
-            ends, proved = self._box(i)
-            low, high = schema.to_exact_frame(np.sort(ends, axis=0)).astype(object).to_numpy()
-            changed = np.flatnonzero(np.abs(ends[0] - self._request.numbers[i]) > 0)
-            for j in changed[self._request.rank[i, changed].argsort(kind="stable")]:
+            request = self.request.take(np.array([i]))
+            acted = self._answers.acted[self._answers.who.searchsorted(i)]
+            far, proved = widest_box(self.model, request, acted)
+            ends = np.sort([acted, far], axis=0)
+            low, high = schema.to_exact_frame(ends).astype(object).to_numpy()
+            changed = np.flatnonzero(np.abs(acted - request.numbers[0]) > 0)
+            for j in changed[request.rank[0, changed].argsort(kind="stable")]:
                 rows.append((self.summary.index[i], schema.names[j], low[j], high[j], proved))
         return pd.DataFrame(rows, columns=["applicant", "feature", "low", "high", "proved"])
 
@@ -192,45 +221,87 @@ class Result:
             template: Your own Jinja template, as its text or its `Path`. The book's chapter on
                 advising lists what it can say.
         """
-        self._row(applicant, 0)
-        return letters.write(letters.facts(self, applicant), template)
+        from recourse_book.advice.words.letters import facts, identifies, write
 
-    def _box(self, i: int) -> tuple[np.ndarray, bool]:
-        """Two rows, the best answer and the far end of its ranges; and whether those are proved."""
-        if i not in self._boxes:
-            acted = self._answers.acted[self._answers.who.searchsorted(i)]
-            far, proved = widest_box(self.model, self._request.take(np.array([i])), acted)
-            self._boxes[i] = np.stack([acted, far]), proved
-        return self._boxes[i]
+        record = self.letter_record(applicant)
+        return write(facts(record, identifies(self.summary.index)), template)
 
-    @cached_property
-    def _boxes(self) -> dict[int, tuple[np.ndarray, bool]]:
-        return {}
+    def record(self, applicant: Any) -> "Record":
+        """One applicant and all their answers, as the plain record from which words are made."""
+        answers = [self._answer(row, ranges=False) for row in self._rows(applicant)]
+        return self._outline(applicant)._replace(answers=answers)
 
-    @cached_property
-    def _bare(self) -> "Result":
-        """The same, without the changes that only keep the order."""
-        answers = self._answers
-        if not answers.padding.any():
-            return self
-        acted = np.where(answers.padding, self._stages[0], answers.acted)
-        padding = np.zeros_like(answers.padding)
-        states = self._request.schema.features_of(settle(self._request, acted, answers.who))
-        probability = self.model.probability_of_numbers(states)
-        answers = replace(answers, acted=acted, padding=padding, probability=probability)
-        return replace(self, _answers=answers)
-
-    @cached_property
-    def _explainer(self) -> Explainer:
-        return Explainer(self.model, self._request)
-
-    def _worth_supplying(self, i: int) -> list[str]:
-        """The plain names of the missing figures that a letter should ask for."""
+    def letter_record(self, applicant: Any) -> "Record":
+        """The record for a letter: the reasons, and the best answer with ranges and no padding."""
+        rows = self._rows(applicant)
+        record = self._outline(applicant)
+        i = self.summary.index.get_loc(applicant)
+        if record.summary["status"] in ("not_scored", "already_favourable"):
+            return record
+        # The model's verdict decides, whatever margin the advice was asked for.
+        person = self.request.schema.features_of(self.request.numbers[i])
+        if self.model.approves_numbers(person[None])[0]:
+            return record._replace(summary={**record.summary, "status": "already_favourable"})
         own = self._constraints
         if isinstance(own, Mapping):
-            own = own.get(self.summary.index[i])
+            own = own.get(applicant)
         protected = {*self.model.data.constraints.protected, *(own or Constraints()).protected}
-        return [feature.label for feature in self._explainer.worth_supplying(i, protected)]
+        return record._replace(
+            answers=[self._answer(row, ranges=True, is_bare=True) for row in rows[:1]],
+            reasons=list(islice(self._explainer.reasons(person), MOST_REASONS)),
+            missing=self._explainer.worth_supplying(person, protected),
+        )
+
+    def repriced(self, rows: np.ndarray, weights: np.ndarray, label: pd.Index) -> "Result":
+        """One of the answers, or none, as the result for an applicant with these weights."""
+        old = self._answers
+        copy = old.who[rows] if len(rows) else np.array([0])
+        request = replace(self.request.take(copy), weights=weights[None])
+        summary = self.summary.iloc[copy].set_axis(label)
+        if len(rows):  # a proof was about the old weights
+            cost = self.sizes.to_numpy()[rows] @ weights
+            summary = summary.assign(cost=cost, status="found", gap=np.nan, answers=1)
+        own = {name: getattr(old, name)[rows] for name in ("acted", "padding", "probability")}
+        valid = summary[: len(rows)].assign(row=0, stage=1, trial=0)[VALID]
+        answers = replace(old, **own, who=0 * rows, valid=valid, asked=1)
+        return replace(self, summary=summary, request=request, _answers=answers)
+
+    def _outline(self, applicant: Any) -> "Record":
+        """An applicant's record, with no answer or reason yet."""
+        from recourse_book.advice.words.record import Record
+
+        model = self.model
+        i = self.summary.index.get_loc(applicant)
+        summary = self.summary.iloc[i].to_dict()
+        record = Record(
+            applicant,
+            summary,
+            order=self.orders and self.orders[applicant],
+            dropped=list(compress(self.request.schema, self.request.dropped[i])),
+            has_actions=bool(self.request.schema.actions),
+        )
+        if summary["status"] == "not_scored":
+            return record
+        return record._replace(
+            score=model.in_words(summary["probability_before"]),
+            cutoff=model.in_words(model.cutoff),
+            in_points=model.points is not None,
+        )
+
+    def _answer(self, row: int, ranges: bool, is_bare: bool = False) -> "Answer":
+        """One of all the answers. A bare one lacks the changes that only keep the order."""
+        from recourse_book.advice.recording import record_answer
+
+        request = self.request.take(self._answers.who[[row]])
+        padding = self._answers.padding[row]
+        acted = np.where(padding & is_bare, request.numbers[0], self._answers.acted[row])
+        return record_answer(self.model, request, acted, padding, ranges)
+
+    @cached_property
+    def _explainer(self) -> "Explainer":
+        from recourse_book.advice.reasons import Explainer
+
+        return Explainer(self.model, self.request.groups)
 
     def metrics(self) -> pd.DataFrame:
         """A row for each applicant who needed advice: the measures of their set of answers.
@@ -244,7 +315,7 @@ class Result:
         for i in needy:
             own = slice(*self._answers.who.searchsorted([i, i + 1]))
             ends, sizes = self._stages[2][own, : len(data.schema)], self.sizes.to_numpy()[own]
-            scale = self._request.scale[i, : len(data.schema)]
+            scale = self.request.scale[i, : len(data.schema)]
             apart, from_real = (
                 data.schema.changes(ends[:, None], others, scale).sum(axis=2)
                 for others in (ends, real)
@@ -261,25 +332,25 @@ class Result:
         share[self.summary["answers"] > 0] = np.mean(votes, axis=0)
         return pd.Series(share, self.summary.index, name="survival")
 
-    def _row(self, applicant: Any, answer: int) -> list[int]:
-        """Where an answer starts and ends among them all. Without advice, the two are the same."""
+    def _rows(self, applicant: Any, answer: int = 0) -> range:
+        """Where an applicant's answers lie among them all, from this one on."""
         if applicant not in self.summary.index:
             raise ValueError(f"There is no applicant {applicant!r} in this result.")
         i = self.summary.index.get_loc(applicant)
         first, end = self._answers.who.searchsorted([i, i + 1])
         require_count(f"For applicant {applicant!r}, answer", answer, 0, max(end - first - 1, 0))
-        return [first + answer, min(first + answer + 1, end)]
+        return range(first + answer, end)
 
     @cached_property
     def _stages(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A row an answer: the applicant, the same with their own actions, and the final state."""
-        request, acted, who = self._request, self._answers.acted, self._answers.who
+        request, acted, who = self.request, self._answers.acted, self._answers.who
         return request.numbers[who], acted, settle(request, acted, who)
 
     @cached_property
     def _tidy(self) -> pd.DataFrame:
         """`to_frame`, indexed by the answer's position."""
-        request, who, sizes = self._request, self._answers.who, self.sizes.to_numpy()
+        request, who, sizes = self.request, self._answers.who, self.sizes.to_numpy()
         row, j = np.nonzero((sizes != 0) | (self.effects.to_numpy() != 0))
         in_turn = np.lexsort([request.rank[who[row], j], sizes[row, j] == 0, row])
         row, j = row[in_turn], j[in_turn]
@@ -304,19 +375,22 @@ class Result:
         return pd.DataFrame(columns, row)
 
     def _values(self, numbers: np.ndarray, index: pd.Index) -> pd.DataFrame:
-        schema, continuous = self._request.schema, self._request.continuous
+        schema, continuous = self.request.schema, self.request.continuous
         return schema.table.to_frame(schema.features_of(numbers), index, continuous=continuous)
 
     def _by_answer(self, values: np.ndarray) -> pd.DataFrame:
         labels = self.summary.index[self._answers.who]
-        return pd.DataFrame(values, labels, self._request.schema.names)
+        return pd.DataFrame(values, labels, self.request.schema.names)
 
     def _difference(self, start: np.ndarray, end: np.ndarray) -> pd.DataFrame:
         amounts = np.nan_to_num(end - start)
-        return self._by_answer(np.where(self._request.schema.unordered, amounts != 0, amounts))
+        return self._by_answer(np.where(self.request.schema.unordered, amounts != 0, amounts))
 
     def _repr_html_(self) -> str:
-        return as_html.to_html(self)
+        from recourse_book.advice.words.as_html import to_html
+
+        records = map(self.record, self.summary.index[:APPLICANTS_SHOWN])
+        return to_html(records, self.method, self.asked, len(self.summary) - APPLICANTS_SHOWN)
 
     def __repr__(self) -> str:
         counts = self.summary["status"].value_counts().items()

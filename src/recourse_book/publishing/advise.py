@@ -4,13 +4,17 @@ import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from markdown_it import MarkdownIt
 
-from recourse_book.advice import desk, letters
+from recourse_book.advice import desk
+from recourse_book.advice.result import MOST_REASONS
+from recourse_book.advice.words import letters
+from recourse_book.advice.words.record import Record
 from recourse_book.data.applicants import read_batch
 from recourse_book.data.constraints import Constraints
 from recourse_book.data.dataset import Dataset
@@ -18,6 +22,7 @@ from recourse_book.data.settings import NAMED_DATASETS, Settings
 from recourse_book.data.tables.load import as_constraints
 from recourse_book.data.tables.notices import TableWarning
 from recourse_book.data.writing import write_csv
+from recourse_book.models.classifier import Classifier
 from recourse_book.models.loading import load_model
 from recourse_book.problem.cost import Cost
 from recourse_book.publishing import advice_folder
@@ -29,6 +34,8 @@ NO_NUMBERS = (
     "No applicant_id is set, so the letters bear no number, and decisions.csv counts the file's "
     "rows from 0."
 )
+REASONS = [f"reason_{k + 1}" for k in range(MOST_REASONS)]
+COLUMNS = ["applicant", "decision", "score", *REASONS, "advice", "status", "problem"]
 AT_ONCE = 200  # applicants; it bounds the memory
 HEAD = """<!doctype html>
 <html lang="en">
@@ -56,7 +63,8 @@ def _answer(file: Path, folder: Path, parameters: Mapping[str, Any]) -> pd.DataF
     """Write the day's files in an empty folder, and return the decisions."""
     settings = Settings.among(parameters)
     template = Path(parameters["letter_template"]) if parameters["letter_template"] else None
-    letters.write(desk.unscored("", ""), template)  # a bad template fails before the work is done
+    # A bad template fails before the work is done.
+    letters.write(letters.facts(desk.unscored("", "")), template)
     model = load_model(settings)
     options = dict(settings.read_options)
     if parameters["applicant_id"]:
@@ -72,19 +80,19 @@ def _answer(file: Path, folder: Path, parameters: Mapping[str, Any]) -> pd.DataF
     request |= {name: parameters[name] for name in ("leeway", "n_jobs")}
     size = AT_ONCE if parameters["n_jobs"] == 1 else 10 * AT_ONCE  # enough to be worth sharing
     parts = (people.iloc[first : first + size] for first in range(0, len(people), size))
-    decided = (known for part in parts for known in desk.decide(model, part, **request))
-    by_label = {known["applicant"]: known for known in progress(decided, "Advising", len(people))}
-    rows = [
+    decided = (record for part in parts for record in desk.decide(model, part, **request))
+    by_label = {record.label: record for record in progress(decided, "Advising", len(people))}
+    records = [
         desk.unscored("" if pd.isna(label) else label, problem) if problem else by_label[label]
         for label, problem in problems.items()
     ]
-    table = _decisions(rows)
+    rows = list(map(letters.facts, records))
+    table = pd.DataFrame(map(partial(_decision, model), records, rows), columns=COLUMNS)
     write_csv(table, folder / "decisions.csv")
 
     if not letters.identifies(problems.index):
         print(NO_NUMBERS)
-        rows = [row | {"applicant": ""} for row in rows]
-    rows = [row | {"reference": row["applicant"]} for row in rows]
+        rows = [row | {"applicant": "", "reference": ""} for row in rows]
     to_html = MarkdownIt("commonmark", {"html": False}).enable("table").render
     pages = (f"<article>\n{to_html(letters.write(row, template))}</article>\n" for row in rows)
     (folder / "letters.html").write_text(HEAD + "".join(pages), encoding="utf-8")
@@ -103,14 +111,13 @@ def _answer(file: Path, folder: Path, parameters: Mapping[str, Any]) -> pd.DataF
     return table
 
 
-def _decisions(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    table = pd.DataFrame(rows, columns=list(desk.unscored("", "")))
-    columns = {"applicant": table["applicant"], "decision": table["decision"]}
-    columns["score"] = table["number"]
-    for k in range(letters.MOST_REASONS):
-        columns[f"reason_{k + 1}"] = ["".join(row["reasons"][k : k + 1]) for row in rows]
-    columns["advice"] = [" ".join(row["advice"]) for row in rows]
-    return pd.DataFrame(columns | {"status": table["status"], "problem": table["problem"]})
+def _decision(model: Classifier, record: Record, facts: dict[str, Any]) -> list[Any]:
+    """A row of `decisions.csv`."""
+    score = model.to_score(record.summary["probability_before"])
+    reasons = facts["reasons"] + [""] * (MOST_REASONS - len(facts["reasons"]))
+    problem = record.summary["cause"] if facts["status"] == "not_scored" else ""
+    advice = " ".join(facts["advice"])
+    return [record.label, facts["decision"], score, *reasons, advice, facts["status"], problem]
 
 
 def _without_past_figures(data: Dataset, call: Constraints, declared: Constraints) -> list[Any]:

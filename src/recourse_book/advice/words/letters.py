@@ -3,30 +3,19 @@
 import re
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 import pandas as pd
 from jinja2.sandbox import SandboxedEnvironment
 
-if TYPE_CHECKING:
-    from recourse_book.advice.result import Result
+from recourse_book.advice.words.record import Record
+from recourse_book.advice.words.sentences import reason_in_words, sentences
 
-MOST_REASONS = 4
 SLIGHT = 0.1  # a reason with less than this share of the first one's points is left out
 # An underscore inside a word is no markup, and a column's name is more legible without a backslash.
 MARKUP = re.compile(r"[\\`*\[\]<>#|$&~]|(?<![^\W_])_|_(?![^\W_])|^[-+](?!\d)")
-NOTHING_KNOWN: dict[str, Any] = {
-    "reference": "",
-    "decision": "not scored",
-    "status": "not_scored",
-    "in_points": False,
-    "score": "",
-    "cutoff": "",
-    "reasons": [],
-    "advice": [],
-    "missing": [],
-}
+DECISIONS = {"not_scored": "not scored", "already_favourable": "approved"}
 
 
 def identifies(labels: pd.Index) -> bool:
@@ -34,30 +23,21 @@ def identifies(labels: pd.Index) -> bool:
     return labels.name is not None or labels.inferred_type != "integer"
 
 
-def facts(result: "Result", applicant: Any) -> dict[str, Any]:
+def facts(record: Record, is_identified: bool = True) -> dict[str, Any]:
     """All that a template can use."""
-    model, i = result.model, result.summary.index.get_loc(applicant)
-    status, probability = (
-        result.summary[name].iloc[i] for name in ("status", "probability_before")
-    )
-    known = NOTHING_KNOWN | {"applicant": applicant}
-    if identifies(result.summary.index):
-        known["reference"] = applicant
-    if status == "not_scored":
-        return known
-    person = result._request.schema.features_of(result._request.numbers[[i]])
-    known |= {"score": model.in_words(probability), "cutoff": model.in_words(model.cutoff)}
-    known |= {"in_points": model.points is not None}
-    # The model's verdict decides, whatever margin the advice was asked for.
-    if status == "already_favourable" or model.approves_numbers(person)[0]:
-        return known | {"decision": "approved", "status": "already_favourable"}
-    found = result._explainer.reasons(i, MOST_REASONS)
-    return known | {
-        "decision": "refused",
+    status = record.summary["status"]
+    reasons = record.reasons
+    return {
+        "applicant": record.label,
+        "reference": record.label if is_identified else "",
+        "decision": DECISIONS.get(status, "refused"),
         "status": status,
-        "reasons": [r["sentence"] for r in found if r["points"] >= SLIGHT * found[0]["points"]],
-        "advice": result._bare.sentences(applicant) if result.summary["answers"].iloc[i] else [],
-        "missing": [f"“{label}”" for label in result._worth_supplying(i)],
+        "in_points": record.in_points,
+        "score": record.score,
+        "cutoff": record.cutoff,
+        "reasons": [reason_in_words(r) for r in reasons if r.points >= SLIGHT * reasons[0].points],
+        "advice": sentences(record, record.answers[0]) if record.answers else [],
+        "missing": [f"“{feature.label}”" for feature in record.missing],
     }
 
 

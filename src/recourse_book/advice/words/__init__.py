@@ -1,0 +1,1 @@
+"""Sentences, HTML and letters, from a plain `Record` of each applicant. They load on use."""
