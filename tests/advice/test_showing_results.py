@@ -3,7 +3,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import recourse_book as rb
-from recourse_book.advice.display import format_value
+from recourse_book.advice.words.values import format_value
 from recourse_book.chapter import prose
 from recourse_book.data.feature import Feature
 

@@ -27,7 +27,7 @@ def costing(result):
         status = np.where(np.isnan(costs), "not_found", "found")
         summary = pd.DataFrame({"status": status, "cost": costs, "probability_before": 0.1})
         return replace(
-            result, summary=summary, _request=result._request.take(np.zeros(len(costs), int))
+            result, summary=summary, request=result.request.take(np.zeros(len(costs), int))
         )
 
     return make
@@ -35,7 +35,7 @@ def costing(result):
 
 def only(result, labels):
     rows = result.summary.index.get_indexer(labels)
-    return replace(result, summary=result.summary.iloc[rows], _request=result._request.take(rows))
+    return replace(result, summary=result.summary.iloc[rows], request=result.request.take(rows))
 
 
 def halves(n):

@@ -11,7 +11,7 @@ from recourse_book.problem.effects import to_moves
 
 def replay(result: Result) -> tuple[Problem, Tensor, Tensor]:
     """The problem that a result answers, a move for each of its answers, and their `who`."""
-    request, who = result._request, result._answers.who
-    moves = to_moves(request, np.nan_to_num(result._answers.acted - request.numbers[who]), who)
+    request, who = result.request, result.plans.who
+    moves = to_moves(request, np.nan_to_num(result.plans.acted - request.numbers[who]), who)
     problem = Problem(result.model, request, torch.Generator())
     return problem, torch.from_numpy(moves), torch.from_numpy(who)

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from recourse_book import metrics
-from recourse_book.advice.display import format_value
 from recourse_book.advice.find import find_recourse
 from recourse_book.advice.result import Result
+from recourse_book.advice.words.values import format_value
 from recourse_book.chapter.case import room_to_move
 from recourse_book.classroom.widget import Widget
 from recourse_book.data.formulas import Formula

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recourse_book.advice.display import PADDING, format_value
 from recourse_book.advice.find import find_recourse
 from recourse_book.advice.result import Result
+from recourse_book.advice.words.sentences import PADDING
+from recourse_book.advice.words.values import format_value
 from recourse_book.chapter.case import Case
 from recourse_book.classroom import answer_file
 from recourse_book.classroom.choosing import choose_applicants, choose_features

@@ -38,7 +38,7 @@ def before_and_after(result: Result, applicant: Any) -> Figure:
 
     favoured = data.train[data.labels.loc[data.train.index]]
     for ax, name in zip(strips, shown, strict=True):
-        feature = result._request.schema[name]
+        feature = result.request.schema[name]
         if name not in data.schema.names:  # an action, of which no row holds an amount
             _spread(ax, feature, np.zeros(0), [])
             _mark(ax, feature.label, 0, changes["after"].get(name, np.nan))

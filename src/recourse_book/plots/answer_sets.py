@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from recourse_book.advice.display import stages
 from recourse_book.advice.result import Result
 
 
@@ -13,11 +12,13 @@ def side_by_side(applicant: Any, *results: Result) -> pd.DataFrame:
     now: dict[str, tuple[str, str]] = {}
     answers = []
     for result in results:
-        for answer in range(result.summary.loc[applicant, "answers"]):
+        for answer in result.record(applicant).answers:
             asked = {}
-            for name, change in result.changes(applicant, answer).query("size > 0").iterrows():
-                before, asked[name], _ = stages(result._request.schema[name], change)
-                now[name] = change["label"], before
+            for change in answer.changes:
+                if change.size:
+                    name = change.feature.name
+                    before, asked[name], _ = change.in_words()
+                    now[name] = change.feature.label, before
             answers.append(asked)
     rows = [[*now[name], *(asked.get(name) for asked in answers)] for name in now]
     titles = [f"Answer {number}" for number in range(1, len(answers) + 1)]
