@@ -1,0 +1,139 @@
+# What HELOC's columns mean, and what an applicant can do about them. A trade is an account.
+title: HELOC
+target: RiskPerformance
+favourable: Good
+
+plain_names:
+  ExternalRiskEstimate: Bureau score
+  MSinceOldestTradeOpen: Age of oldest account, months
+  MSinceMostRecentTradeOpen: Age of newest account, months
+  AverageMInFile: Average age of accounts, months
+  NumSatisfactoryTrades: Accounts in good standing
+  NumTrades60Ever2DerogPubRec: Accounts ever 60 days late
+  NumTrades90Ever2DerogPubRec: Accounts ever 90 days late
+  PercentTradesNeverDelq: Accounts never late, %
+  MSinceMostRecentDelq: Months since last late payment
+  MaxDelq2PublicRecLast12M: Worst delinquency in a year, grade (higher is better)
+  MaxDelqEver: Worst delinquency ever, grade (higher is better)
+  NumTotalTrades: Accounts in all
+  NumTradesOpeninLast12M: Accounts opened in a year
+  PercentInstallTrades: Instalment loans, % of accounts
+  MSinceMostRecentInqexcl7days: Months since last credit inquiry
+  NumInqLast6M: Inquiries in 6 months
+  NumInqLast6Mexcl7days: Inquiries in 6 months, before last week
+  NetFractionRevolvingBurden: Credit used, % of limit
+  NetFractionInstallBurden: Instalment debt left, % of loans
+  NumRevolvingTradesWBalance: Revolving accounts with a balance
+  NumInstallTradesWBalance: Instalment loans with a balance
+  NumBank2NatlTradesWHighUtilization: Bank accounts near their limit
+  PercentTradesWBalance: Accounts with a balance, %
+
+special_codes:
+  -9: no bureau record
+  -8: no usable accounts or inquiries
+  -7: no late payment on record
+other_meanings:
+  # Only two columns hold -7. In this one, 1,071 of its 1,855 rows count a recent inquiry.
+  MSinceMostRecentInqexcl7days:
+    -7: the bureau gives no date
+
+constraints:
+  actions:
+    - name: wait
+      effect: recourse_book.data.heloc_actions:wait
+      most: 36
+      label: Wait, months
+      says: Wait {n} month{s}, paying on time and applying for no credit
+    - name: clear_accounts
+      effect: recourse_book.data.heloc_actions:clear_accounts
+      most: 32
+      up_to: NumRevolvingTradesWBalance
+      label: Clear revolving accounts
+      says: Clear the balance on {n} of your cards or other revolving accounts
+    - name: pay_off_loans
+      effect: recourse_book.data.heloc_actions:pay_off_loans
+      most: 23
+      up_to: NumInstallTradesWBalance - 1
+      label: Pay off instalment loans
+      says: Pay off {n} of your instalment loans, starting with the least repaid
+  frozen:
+    - ExternalRiskEstimate
+    - NumTrades60Ever2DerogPubRec
+    - NumTrades90Ever2DerogPubRec
+    - PercentTradesNeverDelq
+    - MaxDelqEver
+    - NumSatisfactoryTrades
+    - NumTotalTrades
+    - PercentInstallTrades
+  # The directions of what actions move matter to someone who lifts those actions.
+  increase_only:
+    - MSinceOldestTradeOpen
+    - MSinceMostRecentTradeOpen
+    - AverageMInFile
+    - MSinceMostRecentDelq
+    - MaxDelq2PublicRecLast12M
+    - MSinceMostRecentInqexcl7days
+  decrease_only:
+    - NumTradesOpeninLast12M
+    - NumInqLast6M
+    - NetFractionRevolvingBurden
+    - NetFractionInstallBurden
+    - NumRevolvingTradesWBalance
+    - NumInstallTradesWBalance
+    - NumBank2NatlTradesWHighUtilization
+    - PercentTradesWBalance
+  rules:
+    - &near_limit NumBank2NatlTradesWHighUtilization <= NumRevolvingTradesWBalance
+    - &no_balance "if NumRevolvingTradesWBalance <= 0: NetFractionRevolvingBurden <= 0"
+    - &in_use NetFractionRevolvingBurden >= 6 * NumBank2NatlTradesWHighUtilization
+    - &few_others NetFractionRevolvingBurden >= 16 * NumBank2NatlTradesWHighUtilization
+      - 5 * NumRevolvingTradesWBalance
+    - &many_balances NumRevolvingTradesWBalance <= 2 + 3 * NetFractionRevolvingBurden
+    - &inquiries NumInqLast6Mexcl7days <= NumInqLast6M
+  says:
+    NetFractionRevolvingBurden:
+      Bring the credit that you use from {before}% of your limit down to {after:%}
+    NumBank2NatlTradesWHighUtilization:
+      Bring your bank accounts near their limit down from {before} to {after}
+    NetFractionInstallBurden:
+      Pay what you owe on instalment loans down from {before}% of the sum borrowed to {after:%}
+  reasons:
+    wait: Time passes for all of a record at once.
+    clear_accounts: An account that is cleared no longer counts as having a balance.
+    pay_off_loans: >-
+      A loan that is paid off leaves both the debt and the sum borrowed, so it earns no fall in the
+      share left: its median is 71 to 75%, however many loans a record has paid off. To start with
+      the least repaid keeps that share from rising.
+
+    ExternalRiskEstimate: The bureau computes it; nobody can set it.
+    NumTrades60Ever2DerogPubRec: &past The past cannot be rewritten.
+    NumTrades90Ever2DerogPubRec: *past
+    PercentTradesNeverDelq: *past
+    MaxDelqEver: *past
+    NumSatisfactoryTrades: &opened
+      It changes only with new accounts, which are poor advice to someone just refused.
+    NumTotalTrades: *opened
+    PercentInstallTrades: *opened
+
+    MSinceOldestTradeOpen: &grows It grows by waiting.
+    MSinceMostRecentTradeOpen: *grows
+    AverageMInFile: *grows
+    MSinceMostRecentDelq: *grows
+    MaxDelq2PublicRecLast12M: *grows
+    MSinceMostRecentInqexcl7days: *grows
+
+    NumTradesOpeninLast12M: &fades It falls by waiting, and more applications are poor advice.
+    NumInqLast6M: *fades
+    NetFractionRevolvingBurden: &debt Debt can be paid down; nobody should be told to owe more.
+    NetFractionInstallBurden: *debt
+    NumRevolvingTradesWBalance: *debt
+    NumInstallTradesWBalance: *debt
+    NumBank2NatlTradesWHighUtilization: *debt
+    PercentTradesWBalance: *debt
+
+    *near_limit : An account that is near its limit has a balance.
+    *no_balance : With no balance left, no credit is in use.
+    *in_use : Accounts near their limit use credit. Of 9,282 records, 166 break this.
+    *few_others : They use more where there are few other balances. Of 9,282 records, 130 break this.
+    *many_balances : Three balances or more do not round to nothing. Of 9,685 records, 63 break this.
+    *inquiries : It counts a part of the same inquiries.
