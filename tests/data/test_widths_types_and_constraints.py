@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from recourse_book import Constraints
+from recourse_book.data.constraints import as_constraints
 from recourse_book.data.dataset import make_dataset
-from recourse_book.data.tables.load import as_constraints
 
 
 def schema_of(levels=None, **columns):
@@ -85,7 +85,7 @@ def schema():
     )
 
 
-def test_two_sets_of_constraints_hold_together():
+def test_two_sets_of_constraints_hold_together(schema):
     a = Constraints(
         increase_only=["n", "x"],
         bounds={"x": (0, None)},
@@ -102,13 +102,14 @@ def test_two_sets_of_constraints_hold_together():
     assert a & b & Constraints(max_changes=5) == Constraints(
         frozen=["n"],
         increase_only=["x"],
-        bounds={"x": (0, 2)},
+        bounds={"x": ((0, -1), 2)},
         steps={"x": 0.6, "n": 12},
         max_changes=3,
         one_of=[["owns", "rents"]],
     )
-    with pytest.raises(ValueError, match="'x' have nothing in common"):
-        b & Constraints(bounds={"x": (3, None)})
+    assert (a & b).bounds_of(schema["x"]) == (0, 2)
+    with pytest.raises(ValueError, match=r"'x' have low 3 above high 2.*nothing in common"):
+        (b & Constraints(bounds={"x": (3, None)})).validate(schema)
 
 
 def test_the_bounds_of_an_ordered_category_meet_in_the_order_of_its_levels(schema):
@@ -117,7 +118,7 @@ def test_the_bounds_of_an_ordered_category_meet_in_the_order_of_its_levels(schem
     for both in (a & b, pickle.loads(pickle.dumps(b & a & Constraints()))):
         assert both.limits(schema["grade"]) == both.limits(schema["rank"]) == (1, 2)
         assert both.describe(schema)["Rule"][0] == "at least fair, at most good"
-    with pytest.raises(ValueError, match="'grade' have nothing in common"):
+    with pytest.raises(ValueError, match=r"'grade' have low.*nothing in common"):
         (a & Constraints(bounds={"grade": ("best", None)})).validate(schema)
 
 
@@ -130,7 +131,7 @@ def test_one_sided_bounds_meet_in_the_order_of_levels_that_are_descending_number
     assert both("rank", (3, 3), (None, 2)).limits(schema["rank"]) == (1, 1)
     assert both("rank", (3, None), (2, None)).describe(schema)["Rule"][0] == "at least 2"
     for name, low, high in (("rank", 2, 3), ("x", 3, 2)):
-        with pytest.raises(ValueError, match=f"'{name}' have nothing in common"):
+        with pytest.raises(ValueError, match=f"'{name}' have low.*nothing in common"):
             both(name, (low, None), (None, high)).validate(schema)
 
 

@@ -182,3 +182,13 @@ def test_an_own_action_travels_with_its_cells_which_go_stale_with_an_edit(folder
     assert [run.reused for run in runs] == [0, 1, 0]
     assert runs[0].table["cost"].item() != runs[2].table["cost"].item()
     assert runs[2].table["error"].isna().all() and "deeds" not in sys.modules
+
+
+def test_an_action_may_import_a_module_beside_it_when_it_is_called(folder):
+    lazy = ACTION.format(pace="SHARE").replace(":\n", ":\n    from parts.amount import SHARE\n")
+    (folder / "deeds.py").write_text(lazy)
+    axes = {"setting": "realistic", "method": "ordered", "constraints": {"actions": "deeds:whole"}}
+    grid = Grid(AXES | axes | {"seed": [0, 1]}, folder)
+    (folder / "parts" / "amount.py").unlink()
+    table = run_sweep(grid, folder / "out", jobs=2).table
+    assert table["error"].isna().all() and "parts" not in sys.modules

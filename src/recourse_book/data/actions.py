@@ -1,12 +1,9 @@
 """Things that a person does, each of which may move several features."""
 
-import os
 import re
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -15,8 +12,10 @@ import pandas as pd
 from recourse_book.data.feature import Feature
 from recourse_book.data.formulas import Formula
 from recourse_book.data.schema import Schema
+from recourse_book.util.user_code import load_code
 from recourse_book.util.validation import require_count
 
+NewValues = Mapping[str, object]  # by feature: one value for all, or one for each applicant
 MOST_AMOUNTS = 1000  # each is a call of the function, and a variable of `exact`
 BLANK = re.compile(r"\{(\w*):?([^{}]*)\}")  # its name, and any unit
 
@@ -45,14 +44,15 @@ class Action:
     """
 
     name: str
-    effect: Callable[[pd.DataFrame, int], Mapping[str, Any]] = field(repr=False)
+    effect: Callable[[pd.DataFrame, int], NewValues] = field(repr=False)
     most: int
     says: str = ""
     label: str = ""
     up_to: str = ""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "effect", _imported(self.effect))
+        if isinstance(self.effect, str):
+            object.__setattr__(self, "effect", load_code(self.effect))
         if not (isinstance(self.name, str) and self.name and callable(self.effect)):
             raise ValueError(
                 f"An action needs a name and a function, not {self.name!r} and {self.effect!r}."
@@ -74,7 +74,8 @@ class Action:
         """The change in each feature that it moves, shaped (applicant, amount, feature)."""
         names = self.moves(schema)
         before = schema.to_frame(numbers, labels, continuous=True)
-        now = numbers[:, list(map(schema.position, names))]
+        columns = list(map(schema.position, names))
+        now = numbers[:, columns]
         table = np.repeat(now[:, None], self.most + 1, axis=1)
         for n in range(1, self.most + 1) if len(numbers) else ():
             for name, values in self._after(schema, before, n).items():
@@ -82,8 +83,9 @@ class Action:
                     raise self._fault(n, f"returned {name!r}, which it leaves out at other times")
                 table[:, n, names.index(name)] = values
         stuck = np.isnan(numbers) | schema.holds_code(numbers)
-        table = np.where(stuck[:, None, list(map(schema.position, names))], 0, table - now[:, None])
-        for i, n, k in np.argwhere(~np.isfinite(table))[:1]:
+        table = np.where(stuck[:, None, columns], 0, table - now[:, None])
+        if not np.isfinite(table).all():
+            i, n, k = np.argwhere(~np.isfinite(table))[0]
             raise self._fault(n, f"gave {names[k]!r} no finite value for applicant {labels[i]!r}")
         return table
 
@@ -122,10 +124,13 @@ class Controls(Schema):
 
     def __init__(self, table: Schema, actions: Sequence[Action]) -> None:
         super().__init__([*table, *(action.as_feature for action in actions)])
-        self.table, self.actions = table, tuple(actions)
-        self.one_hots, self.width = table.one_hots, table.width + len(actions)
+        self.table = table
+        self.actions = tuple(actions)
+        self.one_hots = table.one_hots
+        self.width = table.width + len(actions)
         self.slots = np.r_[: len(table.quantities), table.width : self.width]
-        for name in {name for name in self.names if self.names.count(name) > 1}:
+        if len(set(self.names)) < len(self.names):
+            name = max(self.names, key=self.names.count)
             raise ValueError(
                 f"The action {name!r} has the name of a feature, or of another action. Rename it, "
                 f"or to replace the data set's own, pass lift={[name]}."
@@ -143,34 +148,25 @@ class Controls(Schema):
         return self.table.to_inputs(self.features_of(numbers))
 
 
-def as_action(given: Any) -> Action:
+def as_action(given: object, load: Callable[[str], Any] = load_code) -> Action:
     """An action, from itself, its `module:name`, or a mapping of its arguments."""
-    try:
-        action = Action(**given) if isinstance(given, Mapping) else _imported(given)
-    except TypeError as error:
-        raise ValueError(f"The action {given!r} cannot be made: {error}.") from error
+    action = load(given) if isinstance(given, str) else given
+    if isinstance(given, Mapping):
+        arguments = dict(given)
+        if isinstance(given.get("effect"), str):
+            arguments["effect"] = load(given["effect"])
+        try:
+            action = Action(**arguments)
+        except TypeError as error:
+            raise ValueError(f"The action {given!r} cannot be made: {error}.") from error
     if not isinstance(action, Action):
         raise ValueError(f"{given!r} is not an Action. Make one: Action(name, function, most=24).")
     return action
 
 
-def require_blanks(says: Any, known: Sequence[str]) -> None:
+def require_blanks(says: object, known: Sequence[str]) -> None:
     if not isinstance(says, str) or any(name not in known for name, _ in BLANK.findall(says)):
         raise ValueError(f"says={says!r} must be a text, with no blanks but {list(known)}.")
-
-
-def _imported(given: Any) -> Any:
-    if not isinstance(given, str):
-        return given
-    if os.getcwd() not in sys.path:  # a command's own path lacks it
-        sys.path.insert(0, os.getcwd())
-    try:
-        return resolve_name(given)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise ValueError(
-            f"{given!r} cannot be imported ({error}). Write module:name, for a module in the "
-            "current folder or on PYTHONPATH."
-        ) from error
 
 
 @lru_cache(maxsize=64)

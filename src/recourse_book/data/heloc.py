@@ -3,24 +3,23 @@
 import hashlib
 import os
 import sys
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pooch
 
-from recourse_book.data.dataset import Dataset, make_dataset
-from recourse_book.data.heloc_features import CONSTRAINTS, INQUIRY_CODES, PLAIN_NAMES, SPECIAL_CODES
-from recourse_book.data.schema import Schema
-from recourse_book.data.tables.notices import Notices, key
-from recourse_book.data.tables.read import ReadOptions, read_cells
+from recourse_book.data.dataset import Dataset
+from recourse_book.data.named import description
 from recourse_book.util.environment import cache_folder, is_offline
 
 OPENML_ID = 46932
 URL = f"https://data.openml.org/datasets/0004/{OPENML_ID}/dataset_{OPENML_ID}.pq"
 DOWNLOAD_SECONDS = 60
-TARGET = "RiskPerformance"
+HELOC = description("heloc")
+TARGET = HELOC.target
+COLUMNS = [*HELOC.plain_names, TARGET]
 N_ROWS = 10_459
 # Of the values in sorted order, so that every faithful copy has it.
 CONTENT_SHA256 = "3f676c65e0a2eb866c062261070749f2d112577ccd21f86c502ca909f7bae5b4"
@@ -60,21 +59,7 @@ def load_heloc(path: str | os.PathLike[str] | None = None, *, seed: int = 0) -> 
         partial = cached.with_suffix(f".{os.getpid()}.partial")
         table.to_csv(partial, index=False)
         partial.replace(cached)
-    data = make_dataset(
-        table[list(PLAIN_NAMES)],
-        table[TARGET],
-        "Good",
-        seed=seed,
-        plain_names=PLAIN_NAMES,
-        special_codes=SPECIAL_CODES,
-        name="heloc",
-        title="HELOC",
-        constraints=CONSTRAINTS,
-    )
-    coded = [
-        replace(f, special_codes=INQUIRY_CODES.get(f.name, SPECIAL_CODES)) for f in data.schema
-    ]
-    return replace(data, schema=Schema(coded))
+    return HELOC.dataset(table, seed)
 
 
 def _download() -> pd.DataFrame:
@@ -99,23 +84,42 @@ def _download() -> pd.DataFrame:
 
 def _read(path: Path, source: str) -> pd.DataFrame:
     """The table in one order of rows and columns, once it has proved to be HELOC."""
+    # FICO's own file needs no more than this, and the checksum rules out a misreading.
+    with suppress(Exception):
+        return _checked(pd.read_csv(path, nrows=N_ROWS + 1, low_memory=False))
+    try:
+        return _checked(_as_anyone_saved_it(path))
+    except ValueError as error:
+        raise ValueError(f"{source} is not HELOC: {error}. {REMEDY}") from error
 
-    def refuse(why: str) -> ValueError:
-        return ValueError(f"{source} is not HELOC: {why}. {REMEDY}")
+
+def _as_anyone_saved_it(path: Path) -> pd.DataFrame:
+    """A copy in any format that a user's table may have, and with its words in any case."""
+    from recourse_book.data.tables.notices import Notices, key
+    from recourse_book.data.tables.read import ReadOptions, read_cells
 
     try:
         table = read_cells(path, TARGET, ReadOptions(), Notices()).frame.rename(columns=key)
     except ValueError as error:
-        raise refuse("it cannot be read as a table") from error
-    if absent := [name for name in (TARGET, *PLAIN_NAMES) if key(name) not in table]:
-        raise refuse(f"it has no column {absent[0]!r}")
+        raise ValueError("it cannot be read as a table") from error
+    table = table.rename(columns={key(name): name for name in COLUMNS})
+    if TARGET in table:
+        table[TARGET] = table[TARGET].map(key).map({"bad": "Bad", "good": "Good"})
+    return table
+
+
+def _checked(table: pd.DataFrame) -> pd.DataFrame:
+    for name in COLUMNS:
+        if name not in table:
+            raise ValueError(f"it has no column {name!r}")
     if len(table) != N_ROWS:
-        raise refuse(f"it has {len(table):,} rows, not {N_ROWS:,}")
-    values = pd.DataFrame({n: pd.to_numeric(table[key(n)], errors="coerce") for n in PLAIN_NAMES})
-    values[TARGET] = table[key(TARGET)].map(key).map({"bad": 0, "good": 1})
+        raise ValueError(f"it has {len(table):,} rows, not {N_ROWS:,}")
+    values = table[COLUMNS].apply(pd.to_numeric, errors="coerce")
+    values[TARGET] = table[TARGET].map({"Bad": 0, "Good": 1})
     if (values.astype(float) % 1 != 0).any(axis=None):
-        raise refuse("some values are neither whole numbers nor Good or Bad")
-    values = values.astype("int64").sort_values(list(values.columns), ignore_index=True)
+        raise ValueError("some values are neither whole numbers nor Good or Bad")
+    values = values.astype("int64").sort_values(COLUMNS, ignore_index=True)
     if hashlib.sha256(values.to_numpy().astype("<i8").tobytes()).hexdigest() != CONTENT_SHA256:
-        raise refuse("its values differ from FICO's")
-    return values.assign(**{TARGET: values[TARGET].map({0: "Bad", 1: "Good"})})
+        raise ValueError("its values differ from FICO's")
+    values[TARGET] = values[TARGET].map({0: "Bad", 1: "Good"})
+    return values

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sized
 from dataclasses import fields, replace
 from pathlib import Path
 
-from recourse_book.data.constraints import Lift
+from recourse_book.data.constraints import Lift, as_constraints
 from recourse_book.data.dataset import Dataset
 from recourse_book.data.german import load_german_credit
 from recourse_book.data.heloc import HelocUnavailableError, load_heloc
 from recourse_book.data.settings import NAMED_DATASETS, Settings
-from recourse_book.data.tables.load import as_constraints, load_table
+from recourse_book.data.tables.load import load_table
 from recourse_book.data.tables.notices import TableWarning
 from recourse_book.data.tables.read import ReadOptions
 from recourse_book.util.validation import suggest

@@ -2,8 +2,6 @@
 
 import inspect
 import pickle
-import pkgutil
-import sys
 import warnings
 from contextlib import suppress
 from dataclasses import replace
@@ -21,6 +19,7 @@ from recourse_book.data.loading import load_data
 from recourse_book.data.settings import NAMED_MODELS, Settings
 from recourse_book.models.classifier import Classifier
 from recourse_book.models.kinds import train_model
+from recourse_book.util.user_code import load_code, make_importable
 from recourse_book.util.validation import suggest
 
 
@@ -104,24 +103,15 @@ def read_saved(path: Path) -> Any:
 
 def _read(path: Path) -> Any:
     """A saved model, or what `module:name` names. Modules beside either can be imported."""
-    module, _, name = path.name.partition(":")
-    if not (name or path.is_file()):
+    if path.is_file():
+        make_importable(path.parent)
+        return read_saved(path)
+    if ":" not in path.name:
         raise ValueError(
             f"The model {str(path)!r} is neither a file, nor module:name, nor a kind of model. "
             + ("Check the path." if path.suffix else suggest(path.name, NAMED_MODELS))
         )
-    # They stay on the path, since the model may import more when it is called.
-    folders = [str(path.parent.absolute()), str(Path.cwd())]
-    sys.path[:] = [*dict.fromkeys([*folders, *sys.path])]
-    if path.is_file():
-        return read_saved(path)
-    try:
-        return pkgutil.resolve_name(f"{module.removesuffix('.py')}:{name}")
-    except Exception as error:
-        raise ValueError(
-            f"The model {path.name!r} cannot be imported: {error!r}. Write it as module:name, and "
-            f"put the module in {folders[0]}."
-        ) from error
+    return load_code(path)
 
 
 def _is_pickle(path: Path) -> bool:

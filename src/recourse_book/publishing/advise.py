@@ -16,10 +16,9 @@ from recourse_book.advice.result import MOST_REASONS
 from recourse_book.advice.words import letters
 from recourse_book.advice.words.record import Record
 from recourse_book.data.applicants import read_batch
-from recourse_book.data.constraints import Constraints
+from recourse_book.data.constraints import Constraints, as_constraints
 from recourse_book.data.dataset import Dataset
 from recourse_book.data.settings import NAMED_DATASETS, Settings
-from recourse_book.data.tables.load import as_constraints
 from recourse_book.data.tables.notices import TableWarning
 from recourse_book.data.writing import write_csv
 from recourse_book.models.classifier import Classifier

@@ -4,7 +4,7 @@ import hashlib
 import json
 import pickle
 import zlib
-from contextlib import ExitStack
+from contextlib import nullcontext
 from functools import cache, lru_cache
 from importlib.metadata import packages_distributions, version
 from itertools import product
@@ -20,16 +20,20 @@ from recourse_book.experiment import results_table, run_experiment
 from recourse_book.models.classifier import Classifier
 from recourse_book.models.loading import make_model
 from recourse_book.sweep.grid import SETTINGS
-from recourse_book.sweep.own_code import Code
+from recourse_book.sweep.own_code import Code, all_loaded
 
 # Changes to these parts of the package cannot change a cell's numbers.
 PRESENTATION = ("_book", "chapter", "plots", "publishing", "text")
 ROWS_AT_ONCE = 2000
+OWN_AXES = ("method", "model")
 _one_cell_at_a_time = Lock()  # the threads of a worker share its modules
 
 
 class Task(NamedTuple):
-    """`identity` is JSON of all that decides the numbers; `data` is from `pack`."""
+    """`identity` is JSON of all that decides the numbers; `data` is from `pack`.
+
+    `code` has one's own method and model under their axes, and actions under their import paths.
+    """
 
     identity: str
     data: bytes
@@ -44,41 +48,47 @@ class Outcome(NamedTuple):
     error: str | None = None
 
 
-def make_task(
-    settings: dict[str, Any], data: Dataset, packed: bytes, code: dict[str, Code] | None = None
-) -> Task:
-    named = {axis: settings.get(axis) for axis in ("method", "model")}
-    own = {axis: code[name] for axis, name in named.items() if code and name in code}
+class Packed(NamedTuple):
+    """A data set, ready to travel: the digests that tell it apart, its bytes, its actions' code."""
+
+    digests: list[str]
+    data: bytes
+    code: dict[str, Code]
+
+
+def pack(data: Dataset, code: dict[str, Code]) -> Packed:
+    """Dask keeps a large object on one worker, and loses it there. Bytes go with each task."""
+    return Packed([data.checksum, _reading(data)], zlib.compress(cloudpickle.dumps(data), 1), code)
+
+
+def make_task(settings: dict[str, Any], packed: Packed, code: dict[str, Code]) -> Task:
+    own = {axis: code[settings[axis]] for axis in OWN_AXES if settings.get(axis) in code}
     identity = {
         "settings": settings,
-        "data": [data.checksum, _reading(data)],
-        "software": software() | libraries(own),
+        "data": packed.digests,
+        "software": software() | libraries(own | packed.code),
         **{axis: source.digest for axis, source in own.items()},
     }
-    return Task(json.dumps(identity, sort_keys=True), packed, own)
+    return Task(json.dumps(identity, sort_keys=True), packed.data, own | packed.code)
 
 
-@lru_cache(maxsize=1)
 def _reading(data: Dataset) -> str:
     """A digest of what the checksum leaves out: kinds, levels, constraints and the split."""
-    schema, rows = data.schema, data.test
+    schema = data.schema
     digest = hashlib.sha256(repr((schema.features, data.constraints, len(data.train))).encode())
     # An action is known by what it does to those who may be advised, whatever code it calls.
-    for action, start in product(data.constraints.actions, range(0, len(rows), ROWS_AT_ONCE)):
-        some = rows.iloc[start : start + ROWS_AT_ONCE]
-        digest.update(action.tabulate(schema, schema.to_numbers(some), some.index).tobytes())
+    numbers = schema.to_numbers(data.test)
+    for action, start in product(data.constraints.actions, range(0, len(numbers), ROWS_AT_ONCE)):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        digest.update(action.tabulate(schema, numbers[rows], data.test.index[rows]).tobytes())
     return digest.hexdigest()
-
-
-def pack(data: Dataset) -> bytes:
-    """Dask keeps a large object on one worker, and loses it there. Bytes go with each task."""
-    return zlib.compress(cloudpickle.dumps(data), 1)
 
 
 @cache
 def software() -> dict[str, str]:
     """The versions, and a digest of the source, since an edit changes no version."""
-    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    package = Path(__file__).parents[1]
+    digest = hashlib.sha256()
     for parts in sorted(path.relative_to(package).parts for path in package.rglob("*.py")):
         if parts[0] not in PRESENTATION:
             digest.update(package.joinpath(*parts).read_text(encoding="utf-8").encode())
@@ -88,9 +98,9 @@ def software() -> dict[str, str]:
 
 
 def libraries(code: dict[str, Code]) -> dict[str, str]:
-    """The version of each installed library that one's own method or model comes from or uses."""
+    """The version of each installed library that one's own code comes from or uses."""
     names = {name for source in code.values() for name in source.libraries}
-    return {name: found for name in sorted(names) if (found := _version(name))}
+    return {name: _version(name) for name in sorted(names) if _version(name)}
 
 
 @cache
@@ -102,7 +112,8 @@ def _version(module: str) -> str:
 def run_cell(identity: str, data: bytes, code: dict[str, Code] | None = None) -> Outcome:
     """Measure one cell. An exception becomes its outcome, so that it stops no other."""
     try:
-        cell, code = json.loads(identity), code or {}
+        cell = json.loads(identity)
+        code = code or {}
         here = software() | libraries(code)
         for name, wanted in cell["software"].items():
             if here.get(name) != wanted:
@@ -111,10 +122,8 @@ def run_cell(identity: str, data: bytes, code: dict[str, Code] | None = None) ->
                     "every machine, and restart the workers."
                 )
         torch.set_num_threads(1)  # the number of threads changes the order of a sum
-        with ExitStack() as stack:
-            if code:
-                stack.enter_context(_one_cell_at_a_time)
-            own = {axis: stack.enter_context(source.loaded()) for axis, source in code.items()}
+        with _one_cell_at_a_time if code else nullcontext(), all_loaded(code) as loaded:
+            own = {axis: loaded[axis] for axis in OWN_AXES if axis in loaded}
             return Outcome(identity, _measure(cell["settings"] | own, data))
     except Exception as error:
         return failure(identity, error)
@@ -125,7 +134,8 @@ def failure(identity: str, error: BaseException) -> Outcome:
 
 
 def _measure(settings: dict[str, Any], data: bytes) -> dict[str, float]:
-    kind, seed = settings.get("model", "network"), settings["seed"]
+    kind = settings.get("model", "network")
+    seed = settings["seed"]
     make = _shared_model if isinstance(kind, str) else _model
     model = make(kind, data, seed, settings.pop("cutoff", None))
     applicants = model.rejected(model.data.test).head(settings["n_users"])

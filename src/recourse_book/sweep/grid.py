@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -47,10 +47,14 @@ TABLE_KEYS = ["path", "name", *(f.name for f in fields(Settings) if f.name not i
 
 @dataclass(frozen=True)
 class Source:
-    """A data set of a grid. Without a `name`, the table calls it by the data's own."""
+    """A data set of a grid. Without a `name`, the table calls it by the data's own.
+
+    Its actions run only while their `code` is loaded, as one's own methods and models do.
+    """
 
     settings: Settings
     name: str = ""
+    code: dict[str, Code] = field(default_factory=dict)
 
 
 class Grid:
@@ -65,10 +69,12 @@ class Grid:
         if not isinstance(axes, Mapping) or not axes:
             raise ValueError("A grid needs lines such as `seed: [0, 1, 2]`, one for each setting.")
         is_own = any(map(_is_import_path, _as_list("method", axes.get("method", ""))))
-        for axis in () if is_own else axes:  # one's own method may have options of its own
-            require_choice("grid key", axis, [*AXES, *OPTIONAL, *LIMITS])
+        if not is_own:  # one's own method may have options of its own
+            for axis in axes:
+                require_choice("grid key", axis, [*AXES, *OPTIONAL, *LIMITS])
         given = {axis: _as_list(axis, axes[axis]) for axis in axes if axis not in LIMITS}
-        if (count := math.prod(map(len, (AXES | given).values()))) > MOST_CELLS:
+        count = math.prod(map(len, (AXES | given).values()))
+        if count > MOST_CELLS:
             raise ValueError(
                 f"The grid has {count:,} cells. Split it into {MOST_CELLS:,} or fewer."
             )
@@ -168,39 +174,43 @@ def _source(entry: Any, folder: Path, axes: Mapping[str, Any]) -> Source:
         return entry
     example = "{path: loans.csv, target: status, favourable: approved}"
     own = dict(entry) if isinstance(entry, Mapping) else {}
-    for key in own.keys() & axes.keys() & {"cutoff", *LIMITS}:
-        raise ValueError(f"Both the grid and one of its tables have {key}. Keep one.")
+    for key in ("cutoff", *LIMITS):
+        if key in own and key in axes:
+            raise ValueError(f"Both the grid and one of its tables have {key}. Keep one.")
     own |= {key: axes[key] for key in LIMITS if key in axes}
     if own.get("constraints") and "realistic" not in _as_list("setting", axes.get("setting", "")):
         raise ValueError(
             "The paper's setting ignores constraints. Add `setting: realistic` to the grid."
         )
-    limits = own.get("constraints")
-    if isinstance(limits, Mapping) and isinstance(actions := limits.get("actions"), list):
-        own["constraints"] = {**limits, "actions": [_by_value(one, folder) for one in actions]}
+    code: dict[str, Code] = {}
+    if own.get("constraints"):
+        own["constraints"] = _read_constraints(own["constraints"], folder, code)
     if not isinstance(entry, Mapping):
         if isinstance(entry, str) and Path(entry).suffix:
             raise ValueError(f"Give your own table with its target, like this: dataset: {example}")
         require_choice("dataset", entry, NAMED_DATASETS)
-        return Source(Settings(dataset=entry, **own))
+        return Source(Settings(dataset=entry, **own), code=code)
     for key in own:
         require_choice("key of a table", key, TABLE_KEYS)
-    if absent := [key for key in ("path", "target", "favourable") if own.get(key) in (None, "")]:
-        raise ValueError(f"A table in the grid has no {absent[0]}. Write it like this: {example}")
+    for key in ("path", "target", "favourable"):
+        if own.get(key) in (None, ""):
+            raise ValueError(f"A table in the grid has no {key}. Write it like this: {example}")
     if own.get("cutoff") is not None:
         require_number("cutoff", own["cutoff"], high=1)
     for key in filter(own.get, ("path", "test")):
         own[key] = (folder / Path(str(own[key])).expanduser()).absolute()
     path = own.pop("path")
     name = str(own.pop("name", path.name))
-    return Source(Settings(dataset=path, **own), name)
+    return Source(Settings(dataset=path, **own), name, code)
 
 
-def _by_value(given: Any, folder: Path) -> Any:
-    """An action with its code read in, so that a worker needs no copy of the module."""
-    if isinstance(given, Mapping) and "effect" in given:
-        return {**given, "effect": _by_value(given["effect"], folder)}
-    if not isinstance(given, str):
-        return given
-    with read_code(given, folder).loaded() as value:
-        return value
+def _read_constraints(given: object, folder: Path, code: dict[str, Code]) -> object:
+    """The constraints. Their actions' code is added to `code`, so that it can travel."""
+    from recourse_book.data.constraints import as_constraints  # it loads pandas
+
+    def load(path: str) -> object:
+        code[path] = read_code(path, folder)
+        with code[path].loaded() as value:
+            return value
+
+    return as_constraints(given, load)

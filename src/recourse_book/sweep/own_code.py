@@ -1,4 +1,4 @@
-"""One's own method or model, named by its import path or its file.
+"""One's own method, model or action, named by its import path or its file.
 
 It is imported once, and travels with each cell, pickled by value. So every worker runs the text
 that the cell is saved under, whatever it has on its disk or has imported before.
@@ -6,10 +6,11 @@ that the cell is saved under, whatever it has on its disk or has imported before
 
 import ast
 import hashlib
+import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from importlib import import_module, invalidate_caches
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, resolve_name
@@ -18,6 +19,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import cloudpickle
+
+from recourse_book.util.user_code import load_code, make_importable
+
+INSTALLED = {"site-packages", "dist-packages", "recourse_book"}  # folders that every worker has
+NO_LIBRARY = {"recourse_book", "__main__", *sys.stdlib_module_names}
 
 
 class Code(NamedTuple):
@@ -36,72 +42,96 @@ class Code(NamedTuple):
             yield value
 
 
+@contextmanager
+def all_loaded(code: Mapping[str, Code]) -> Iterator[dict[str, Any]]:
+    """`Code.loaded`, for several at once."""
+    with ExitStack() as stack:
+        yield {name: stack.enter_context(one.loaded()) for name, one in code.items()}
+
+
 def read_code(path: str, folder: Path) -> Code:
     """Read a saved model, or `module:name`: in `folder`, the working folder, or as Python would."""
     file = (folder / Path(path).expanduser()).absolute()
-    module, _, attribute = file.name.rpartition(":" if ":" in file.name else ".")
-    module, top = module.removesuffix(".py"), module.partition(".")[0]
-    is_saved = file.is_file() and file.suffix != ".py"
-    if not (is_saved or all(part.isidentifier() for part in [*module.split("."), attribute])):
-        raise ValueError(f"{path!r} is no file, nor an import path such as mine:search.")
-    # With no compiled copy, which an edit within the same second would not make stale.
-    before = sys.path, sys.dont_write_bytecode
-    sys.path, sys.dont_write_bytecode = [str(file.parent), str(Path.cwd()), *sys.path], True
-    invalidate_caches()
-    try:
-        if is_saved:
+    top = re.split("[.:]", file.name)[0]
+    with _reading(file):
+        if file.is_file() and file.suffix != ".py":
             from recourse_book.models.loading import read_saved
 
-            return _pickle(lambda: read_saved(file), file)
-        if place := _place(top):
-            return _pickle(lambda: getattr(import_module(module), attribute), place, top)
+            return _pickle(partial(read_saved, file), file)
+        if not top.isidentifier():
+            raise ValueError(f"{path!r} is no file, nor an import path such as mine:search.")
+        place = _place(top)
+        if place is None:
+            raise ValueError(
+                f"There is no file {top}.py or {file.name}. Put it beside the grid file."
+            )
+        return _pickle(partial(load_code, file), place, top)
+
+
+@contextmanager
+def _reading(file: Path) -> Iterator[None]:
+    """Import from beside it, with no compiled copy, which would miss an edit in the same second."""
+    search_path = list(sys.path)
+    writes_none = sys.dont_write_bytecode
+    make_importable(file.parent)
+    sys.dont_write_bytecode = True
+    invalidate_caches()
+    try:
+        yield
+    except ValueError:
+        raise  # it names its cause already
     except Exception as error:
-        raise ValueError(f"{path!r} cannot be imported and pickled: {error!r}") from error
+        raise ValueError(f"{file.name!r} cannot be imported and pickled: {error!r}") from error
     finally:
-        sys.path, sys.dont_write_bytecode = before
-    raise ValueError(f"There is no file {top}.py or {file.name}. Put it beside the grid file.")
+        sys.path[:] = search_path
+        sys.dont_write_bytecode = writes_none
 
 
 def _place(top: str) -> Path | None:
     """The file or folder of a top-level module."""
     with suppress(ValueError):  # a module without a spec
-        if spec := PathFinder.find_spec(top) or find_spec(top):
+        spec = PathFinder.find_spec(top) or find_spec(top)
+        if spec:
             return Path(next(iter(spec.submodule_search_locations or [str(spec.origin)])))
     return None
 
 
 def _pickle(read: Callable[[], Any], place: Path, module: str = "") -> Code:
     """Modules beside `place` go by value, unless they are installed: then workers have them."""
-    is_installed = bool({"site-packages", "dist-packages", "recourse_book"} & {*place.parts[-2:]})
-    others, place_of = {"recourse_book", "__main__", *sys.stdlib_module_names}, cache(_place)
+    is_installed = not INSTALLED.isdisjoint(place.parts[-2:])
+    place_of = cache(_place)
 
     def is_own(name: str) -> bool:
         top = name.partition(".")[0]
-        found = None if is_installed or top in others else place_of(top)
+        found = None if is_installed or top in NO_LIBRARY else place_of(top)
         return found is not None and found.parent == place.parent
 
     texts: dict[str, bytes] = {}
-    imported, late = {module}, {}
+    imported = {module}
+    late = {}
+    pickled = BytesIO()
     with _hiding(is_own), ExitStack() as registered:
         value = read()
-        while name := next((n for n in list(sys.modules) if n not in texts and is_own(n)), None):
-            own = sys.modules[name]
+        # Reading one module may import another, so the list is made afresh each time.
+        while unread := [name for name in list(sys.modules) if name not in texts and is_own(name)]:
+            own = sys.modules[unread[0]]
             cloudpickle.register_pickle_by_value(own)
             registered.callback(cloudpickle.unregister_pickle_by_value, own)
-            texts[name] = Path(own.__file__).read_bytes() if own.__file__ else b""
-            nodes = list(ast.walk(ast.parse(texts[name])))
+            texts[unread[0]] = Path(own.__file__).read_bytes() if own.__file__ else b""
+            nodes = list(ast.walk(ast.parse(texts[unread[0]])))
             imported.update(_imports(nodes, own.__package__))
             # cloudpickle does not follow an import inside a function.
             inner = (n for f in nodes if isinstance(f, ast.FunctionDef) for n in ast.walk(f))
             for wanted in filter(is_own, _imports(inner, own.__package__)):
                 with suppress(ModuleNotFoundError):  # it is a name in a module
                     late[wanted] = import_module(wanted)
-        _Pickler(pickled := BytesIO(), imported).dump((value, late))
-    sources = [texts[name] for name in sorted(texts)] + ([] if module else [place.read_bytes()])
-    sources = sources or [file.read_bytes() for file in sorted(place.rglob("*.py")) or [place]]
-    libraries = {name.partition(".")[0] for name in imported if name and not is_own(name)} - others
+        _Pickler(pickled, imported).dump((value, late))
+    sources = [texts[name] for name in sorted(texts)]
+    if not (module and sources):  # a saved model, or an installed module
+        sources += [file.read_bytes() for file in sorted(place.rglob("*.py")) or [place]]
+    libraries = {name.partition(".")[0] for name in imported if name and not is_own(name)}
     digest = hashlib.sha256(b"\0".join(sources)).hexdigest()[:16]
-    return Code(pickled.getvalue(), digest, sorted(libraries))
+    return Code(pickled.getvalue(), digest, sorted(libraries - NO_LIBRARY))
 
 
 class _Pickler(cloudpickle.Pickler):

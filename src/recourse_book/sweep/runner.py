@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from recourse_book.data.writing import write_csv
 from recourse_book.sweep.cell import Outcome, Task, make_task, pack
 from recourse_book.sweep.grid import Grid
 from recourse_book.sweep.local import run_locally
+from recourse_book.sweep.own_code import all_loaded
 from recourse_book.sweep.pooling import pool_seeds
 from recourse_book.sweep.store import FIGURES, Store, replacing
 from recourse_book.util.progress import progress
@@ -90,23 +92,25 @@ def run_sweep(
 
 def _plan(grid: Grid, notify: Callable[[str], None]) -> Iterator[tuple[dict[str, Any], Task]]:
     """The settings of each row, and its task. The seed draws the split, so each has its data."""
-    cells, names = list(grid.cells()), set()
-    for source in grid.sources:
-        for seed in grid.axes["seed"]:
+    cells = list(grid.cells())
+    names = set()
+    for source, seed in product(grid.sources, grid.axes["seed"]):
+        with all_loaded(source.code):
             data = load_data(replace(source.settings, seed=seed))
-            name, packed = source.name or data.name, pack(data)
-            if (name, seed) in names:
-                raise ValueError(
-                    f"Two data sets of the grid are called {name!r}. Drop one, or give a table "
-                    "a name of its own with the key name."
-                )
-            names.add((name, seed))
-            if seed == grid.axes["seed"][0]:
-                for notice in data.notices:
-                    notify(f"{name}: {notice}")
-            for cell in cells:
-                settings = {"seed": seed, "cutoff": source.settings.cutoff} | cell
-                yield settings | {"dataset": name}, make_task(settings, data, packed, grid.code)
+            packed = pack(data, source.code)
+        name = source.name or data.name
+        if (name, seed) in names:
+            raise ValueError(
+                f"Two data sets of the grid are called {name!r}. Drop one, or give a table "
+                "a name of its own with the key name."
+            )
+        names.add((name, seed))
+        if seed == grid.axes["seed"][0]:
+            for notice in data.notices:
+                notify(f"{name}: {notice}")
+        for cell in cells:
+            settings = {"seed": seed, "cutoff": source.settings.cutoff} | cell
+            yield settings | {"dataset": name}, make_task(settings, packed, grid.code)
 
 
 def _run(tasks: list[Task], jobs: int | None, scheduler: str | None) -> Iterator[Outcome]:

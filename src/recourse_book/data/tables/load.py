@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from recourse_book.data.constraints import Constraints, Lift
+from recourse_book.data.constraints import Constraints, Lift, as_constraints
 from recourse_book.data.dataset import Dataset, make_dataset
 from recourse_book.data.feature import KINDS, Kind
 from recourse_book.data.own_limits import with_own_limits
@@ -156,16 +156,6 @@ def load_table(
     data = replace(data, constraints=data.limits(declared, lift))
     data.constraints.validate(data.schema)
     return replace(data, notices=notices.deliver())
-
-
-def as_constraints(given: Constraints | Mapping[str, Any] | None) -> Constraints:
-    """Constraints, from the mapping that a notebook's parameter holds."""
-    if isinstance(given, Constraints):
-        return given
-    rules = _as_mapping("constraints", given, "{'frozen': ['age']}")
-    for rule in rules:
-        require_choice("kind of constraint", rule, [field.name for field in fields(Constraints)])
-    return Constraints(**rules)
 
 
 def _read_rows(
