@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from recourse_book.advice.guesses import without_likely_codes
 from recourse_book.classroom.answer_file import (
     FIRST_FORMAT,
     FORMAT,
@@ -22,11 +23,10 @@ from recourse_book.classroom.answer_file import (
 )
 from recourse_book.data.constraints import Constraints
 from recourse_book.data.dataset import Dataset, make_dataset
-from recourse_book.data.feature import LIKELY_CODE, Feature
 from recourse_book.data.formulas import Formula, quoted
 from recourse_book.data.german import find_guarantor
 from recourse_book.data.schema import Schema
-from recourse_book.data.tables.columns import merge_spellings
+from recourse_book.data.tables.categories import merge_spellings
 from recourse_book.data.tables.notices import Notices, TableWarning
 from recourse_book.models.classifier import Classifier
 from recourse_book.models.mlp import train_mlp
@@ -69,7 +69,7 @@ def request_behind(model: Classifier, applicant: int, file_format: str) -> Reque
     person = model.data.features.iloc[[applicant]]
     if file_format == FORMAT:
         return make_request(model, person)
-    schema = Schema([_without_guessed_codes(feature) for feature in model.data.schema])
+    schema = Schema([without_likely_codes(feature) for feature in model.data.schema])
     data = replace(model.data, schema=schema, constraints=second_format_limits(model.data))
     request = make_request(replace(model, data=data), person, lift=file_format == FIRST_FORMAT)
     unrounded = tuple(equation._replace(rounding=None) for equation in request.equations)
@@ -96,12 +96,6 @@ def _is_later(name: str, text: str, limits: Constraints) -> bool:
     first, *others = Formula(text).names
     is_multiple = not others and text != quoted(first)
     return limits.derived.get(name) == text and (is_multiple or name in limits.protected)
-
-
-def _without_guessed_codes(feature: Feature) -> Feature:
-    if set(feature.special_codes.values()) != {LIKELY_CODE}:
-        return feature
-    return replace(feature, special_codes={}, least_real=feature.minimum)
 
 
 def _any_guarantor(before: pd.DataFrame, n: int) -> dict[str, str]:

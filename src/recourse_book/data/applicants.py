@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from recourse_book.data.dataset import Dataset
-from recourse_book.data.tables.columns import ColumnReader, as_quantity, is_mark, respelt
-from recourse_book.data.tables.notices import Notices, column_named
+from recourse_book.data.tables.categories import respelt
+from recourse_book.data.tables.columns import ColumnReader, as_quantity
+from recourse_book.data.tables.notices import Notices, column_named, is_mark
 from recourse_book.data.tables.read import ReadOptions, read_cells
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -59,14 +60,17 @@ def read_batch(source: Source, data: Dataset, **read_options: Any) -> Batch:
 def _read(source: Source, data: Dataset, read_options: dict[str, Any], notices: Notices) -> Batch:
     options = ReadOptions.from_keywords(read_options, source)
     cells = read_cells(source, data.schema.names[0], options, notices)
-    table, reader, columns = cells.frame, ColumnReader(cells, options, notices), {}
+    table = cells.frame
+    reader = ColumnReader(cells, options, notices)
     labels = reader.labels(table, pd.RangeIndex(len(table)))
     if isinstance(labels, pd.MultiIndex):
         raise ValueError("Every applicant needs one plain label. Call reset_index() first.")
     if not table.index.is_unique:
         table = table.reset_index(drop=True)
     _refuse_labels(pd.Series(labels, table.index), notices)
-    reader.takes_kinds, shows_points = False, reader.trusts_points
+    reader.takes_kinds = False
+    shows_points = reader.trusts_points
+    columns = {}
     for feature in data.schema:
         name = column_named(feature.name, table.columns, "the applicants' file", notices.urgent)
         reader.trusts_points = shows_points or (feature.kind == "real" and feature.maximum < 1000)

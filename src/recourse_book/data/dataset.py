@@ -120,24 +120,12 @@ def make_dataset(
         kind = kinds.get(name) or ("ordered" if name in levels else default_kind(column))
         codes = dict(special_codes or {})
         feature = Feature(name, kind, plain_names.get(name, name), column.dtype, (), codes)
-        if len(gaps := column[column.isna()]):
+        gaps = column[column.isna()]
+        if len(gaps):
             feature = replace(feature, has_missing=True, missing=gaps.iloc[0])
         if feature.is_category:
             feature = replace(feature, levels=tuple(levels.get(name) or default_levels(column)))
-        numbers = feature.to_numbers(train[name])
-        known = numbers[~np.isnan(numbers)]
-        real = known[~np.isin(known, list(codes))]
-        if not len(real):
-            return feature
-        return replace(
-            feature,
-            minimum=float(known.min()),
-            maximum=float(known.max()),
-            least_real=float(real.min()),
-            median=float(np.quantile(real, 0.5, method="lower")),
-            trained_levels=tuple(map(int, np.unique(real))) if feature.is_category else (),
-            spread=0.0 if kind == "unordered" else float(np.ptp(np.quantile(real, [0.05, 0.95]))),
-        )
+        return feature.measured(feature.to_numbers(train[name]))
 
     schema = Schema([measure(name) for name in features.columns])
     return Dataset(features, labels, train, test, schema, outcomes, favourable, **description)

@@ -1,8 +1,8 @@
 """One column of a table: its kind, its range, and its values as numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -67,6 +67,29 @@ class Feature:
         return self.maximum == self.minimum
 
     @property
+    def is_quantity(self) -> bool:
+        """Whether it holds numbers, and more than one."""
+        return not (self.is_category or self.is_constant)
+
+    def measured(self, numbers: np.ndarray) -> Self:
+        """The feature with the range, median and spread of these training numbers."""
+        known = numbers[~np.isnan(numbers)]
+        real = known[~np.isin(known, list(self.special_codes))]
+        if not len(real):
+            return self
+        return replace(
+            self,
+            minimum=float(known.min()),
+            maximum=float(known.max()),
+            least_real=float(real.min()),
+            median=float(np.quantile(real, 0.5, method="lower")),
+            trained_levels=tuple(map(int, np.unique(real))) if self.is_category else (),
+            spread=0.0
+            if self.kind == "unordered"
+            else float(np.ptp(np.quantile(real, [0.05, 0.95]))),
+        )
+
+    @property
     def scale(self) -> float:
         """What a change is divided by: the training range."""
         return 1.0 if self.is_constant or self.kind == "unordered" else self.maximum - self.minimum
@@ -83,9 +106,8 @@ class Feature:
 
     def is_wild(self, value: float) -> bool:
         """Whether a number lies so far outside the range that it is likelier a code or a slip."""
-        if self.is_category or self.is_constant:
-            return False
-        return max(self.minimum - value, value - self.maximum) > GAP * self.scale
+        distance = max(self.minimum - value, value - self.maximum)
+        return self.is_quantity and distance > GAP * self.scale
 
     def rounded(self, numbers: np.ndarray) -> np.ndarray:
         """The nearest numbers that a float32 real column can hold. Any other's are unchanged."""
@@ -125,7 +147,9 @@ class Feature:
 
     def _positions(self, column: pd.Series) -> np.ndarray:
         positions = pd.Index(self.levels, dtype=object).get_indexer(column.astype(object))
-        for row, value in column[(positions < 0) & column.notna().to_numpy()].items():
+        unseen = column[positions < 0].dropna()
+        if len(unseen):
+            row, value = next(iter(unseen.items()))
             raise ValueError(
                 f"In row {row!r}, {self.name!r} has the unseen category {value!r}. "
                 + suggest(value, self.levels)

@@ -11,9 +11,6 @@ from recourse_book.data.dataset import Dataset
 from recourse_book.data.german import load_german_credit
 from recourse_book.data.heloc import HelocUnavailableError, load_heloc
 from recourse_book.data.settings import NAMED_DATASETS, Settings
-from recourse_book.data.tables.load import load_table
-from recourse_book.data.tables.notices import TableWarning
-from recourse_book.data.tables.read import ReadOptions
 from recourse_book.util.validation import suggest
 
 _OF_ANY_DATA = ("dataset", "seed", "n_users", "constraints", "lift", "model", "cutoff")
@@ -51,6 +48,11 @@ def _named(settings: Settings) -> Dataset:
 
 
 def _own(settings: Settings, lift: Lift) -> Dataset:
+    # The reader loads on use, as the named data sets do not need it.
+    from recourse_book.data.tables.load import load_table
+    from recourse_book.data.tables.notices import TableWarning
+    from recourse_book.data.tables.read import ReadOptions
+
     source = settings.dataset
     if isinstance(source, str | os.PathLike) and not Path(source).expanduser().is_file():
         raise ValueError(

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from recourse_book.data.feature import Feature
-from recourse_book.data.tables.columns import is_mark
-from recourse_book.data.tables.words import says
+from recourse_book.data.tables.notices import is_mark
+from recourse_book.data.tables.words import says, words_in
 
 MOST_CODES = 4  # of those from −1 to −9; a column with more of them is a quantity
 FEWEST_ROWS = 3  # in fewer, a value may be an accident
@@ -60,13 +60,24 @@ def _small_negatives(name: str, counts: pd.Series) -> list[float]:
     return negative.index.tolist()
 
 
-def unknown_levels(feature: Feature) -> list[object]:
-    """A category's levels such as "?", "Missing", "XNA" or −9."""
+def known_levels(feature: Feature) -> list[object]:
+    """A category's levels, less such as "?", "Missing", "XNA" or −9."""
+    if flags_unknown(feature):
+        return [False]
     numbers = pd.to_numeric(pd.Series(feature.levels, dtype=object), errors="coerce")
     is_code = numbers.isin(find_codes(feature.name, numbers))
-    is_code |= numbers.isna().any() & numbers.isin([-1, -9, -99, -999])
+    is_code |= numbers.hasnans & numbers.isin([-1, -9, -99, -999])
     return [
         level
         for level, is_coded in zip(feature.levels, is_code, strict=True)
-        if is_coded or is_mark(level) or says(str(level), "unknown")
+        if not (is_coded or is_mark(level) or says(str(level), "unknown"))
     ]
+
+
+def flags_unknown(feature: Feature) -> bool:
+    """Whether it is a dummy such as `home_Missing`."""
+    ends = (feature.minimum, feature.maximum) if feature.kind == "whole" else feature.levels
+    words = words_in(feature.name)
+    return ends == (0, 1) and any(
+        says(" ".join(words[n:]), "unknown") for n in range(1, len(words))
+    )

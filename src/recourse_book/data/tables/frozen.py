@@ -1,30 +1,55 @@
 """The columns that advice leaves alone: protected attributes, and numbers that are no quantity."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
-import pandas as pd
 
+from recourse_book.data.dataset import Dataset
 from recourse_book.data.feature import Feature
+from recourse_book.data.tables.ranges import real_values
 from recourse_book.data.tables.words import says
 
+PROTECTED = "It looks like a protected attribute, which no lender may ask to change."
 # A date as 20240131, as 202401, or as a year.
 _DATE_DIGITS = r"(19|20)\d\d((0[1-9]|1[0-2])([0-2]\d|3[01])?)?"
 # The years 2000 to 2040, in a spreadsheet's days, in seconds and in milliseconds.
 _DATE_SPANS = [(36_526, 51_135), (946e6, 2209e6), (946e9, 2209e9)]
 
 
-def is_protected(feature: Feature) -> bool:
+def find_frozen(
+    data: Dataset, dummies: Iterable[Sequence[str]], padded: Collection[str]
+) -> tuple[list[str], dict[str, str]]:
+    """The protected attributes, and the reason for each frozen column, those among them.
+
+    The `padded` columns are numbers that were written with leading zeros.
+    """
+    protected_dummies = set().union(*filter(_are_protected, dummies))
+    reasons = {}
+    for feature in data.schema:
+        if _is_protected(feature) or feature.name in protected_dummies:
+            reasons[feature.name] = PROTECTED
+        elif says(feature.name, "postcode"):
+            reasons[feature.name] = (
+                "It looks like a postcode, which nobody should be asked to change."
+            )
+        elif feature.is_quantity:
+            numbers = real_values(feature, data).dropna().to_numpy()
+            reasons[feature.name] = _why_no_quantity(feature, numbers, feature.name in padded)
+    protected = [name for name in reasons if reasons[name] == PROTECTED]
+    return protected, {name: why for name, why in reasons.items() if why}
+
+
+def _is_protected(feature: Feature) -> bool:
     """Whether its name or its labels are those of an attribute such as sex, age or race."""
     name = feature.name
     is_of_thing = says(name, "thing") and not says(name, "persons_age")
     if says(name, "protected") or (says(name, "of_a_person") and not is_of_thing):
         return True
-    return are_protected(map(str, feature.levels)) and not says(name, "colour")
+    return _are_protected(map(str, feature.levels)) and not says(name, "colour")
 
 
-def are_protected(labels: Iterable[str]) -> bool:
+def _are_protected(labels: Iterable[str]) -> bool:
     """Whether most labels are such as Married and Single. One such word alone may be chance."""
     telling = [label for label in labels if not (says(label, "unknown") or says(label, "other"))]
     words = list(filter(None, (says(label, "protected_labels") for label in telling)))
@@ -33,25 +58,18 @@ def are_protected(labels: Iterable[str]) -> bool:
     return len(set(words)) > 1 and len(words) >= share * len(telling)
 
 
-def what_else(feature: Feature, column: pd.Series, is_padded: bool) -> str | None:
-    """Why a column is frozen, if it looks like a postcode, a date, a serial number or a code."""
+def _why_no_quantity(feature: Feature, numbers: np.ndarray, is_padded: bool) -> str:
     name = feature.name
-    if says(name, "postcode"):
-        return "It looks like a postcode, which nobody should be asked to change."
-    if feature.is_category or feature.is_constant:
-        return None
-    numbers = column.dropna().to_numpy(dtype=float)
-    numbers = numbers[(feature.least_real <= numbers) & (numbers <= feature.maximum)]
     is_whole = feature.kind == "whole"
     is_named_date = says(name, "date") and not says(name, "no_date")
+    is_named_code = says(name, "code") and not says(name, "count")
     if is_named_date or (is_whole and _are_dates(name, np.unique(numbers))):
         return "It looks like a date, and the past cannot be changed."
     if is_whole and _are_serial(name, numbers):
         return "It looks like a running number, which says nothing of the applicant."
-    is_named_code = says(name, "code") and not says(name, "count")
     if is_whole and (is_padded or is_named_code):
         return "It looks like a code, and not a quantity."
-    return None
+    return ""
 
 
 def _are_dates(name: str, values: np.ndarray) -> bool:

@@ -11,6 +11,9 @@ from typing import Any
 
 from recourse_book.util.validation import suggest
 
+# Among numbers these mean "missing". Among labels a model may know them, so there they are kept.
+UNKNOWN_MARKS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?", "-", "–", ".")
+MISSING_MARKS = (*UNKNOWN_MARKS, "none")
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
@@ -54,7 +57,7 @@ class Notices:
         return tuple(self.sentences)
 
 
-def examples(values: Iterable[Any], most: int = 5) -> str:
+def examples(values: Iterable[object], most: int = 5) -> str:
     """The first few values, for a message."""
     shown = [repr(v[:60] if isinstance(v, str) else v) for v in islice(values, most + 1)]
     return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
@@ -64,18 +67,18 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def option(**values: Any) -> str:
+def option(**values: object) -> str:
     """Read options as they are typed in Python, and on the command line."""
     keywords = ", ".join(f"{name}={value!r}" for name, value in values.items())
     return f"{keywords} (for a build, -p read_options {_argument(values)})"
 
 
-def parameter(name: str, value: Any) -> str:
+def parameter(name: str, value: object) -> str:
     """The same for `ignore`, `kinds` or `levels`."""
     return f"{name}={value!r} (for a build, -p {name} {_argument(value)})"
 
 
-def _argument(value: Any) -> str:
+def _argument(value: object) -> str:
     return shlex.quote(json.dumps(value, ensure_ascii=False, default=str))
 
 
@@ -85,13 +88,17 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
-def key(label: Any) -> str:
+def key(label: object) -> str:
     """What two spellings of one label share."""
     text = unicodedata.normalize("NFKC", tidy(str(label))).casefold().replace("’", "'")
     return text.removesuffix(".") or text
 
 
-def meaning(label: Any) -> float | str:
+def is_mark(label: object, marks: Sequence[str] = UNKNOWN_MARKS) -> bool:
+    return isinstance(label, str) and label.strip().lower() in marks
+
+
+def meaning(label: object) -> float | str:
     """What 1, "1.0" and "true" share. A command line cannot tell them apart."""
     try:
         return float(key(label))
@@ -99,18 +106,29 @@ def meaning(label: Any) -> float | str:
         return _TRUTH.get(key(label), key(label))
 
 
-def find(wanted: Any, labels: Collection[Any]) -> Any:
+def find(wanted: object, labels: Collection[Any]) -> Any:
     """The one label that is closest to being `wanted`, or None."""
     for form in (str, key, meaning):
         sought = form(wanted)
-        if matches := [label for label in labels if form(label) == sought]:
+        matches = [label for label in labels if form(label) == sought]
+        if matches:
             return matches[0] if len(matches) == 1 else None
     return None
 
 
-def column_named(name: Any, columns: Any, role: str, hints: Sequence[str] = ()) -> str:
+def as_list(given: object) -> list[Any]:
+    """What was given for a list: None is nothing, and one value is a list of one."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def column_named(
+    name: object, columns: Collection[str], role: str, hints: Sequence[str] = ()
+) -> str:
     """The table's own spelling of a column's name."""
-    if (match := find(name, columns)) is None:
+    match = find(name, columns)
+    if match is None:
         advice = " ".join([suggest(name, columns), *hints])
         raise ValueError(f"Unknown column {name!r} in {role}. {advice}")
     return str(match)

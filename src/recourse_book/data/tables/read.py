@@ -19,7 +19,8 @@ import pyarrow.parquet
 from recourse_book.data.tables.notices import Notices, count, examples, find, key, option, tidy
 from recourse_book.util.validation import require_choice, require_count
 
-MAX_ROWS, MAX_COLUMNS = 1_000_000, 500
+MAX_ROWS = 1_000_000
+MAX_COLUMNS = 500
 TOP = 30  # the rows in which the header and the separator are looked for
 TEXT = "string[pyarrow]"
 SEPARATORS = "\t;,|"
@@ -49,12 +50,12 @@ class ReadOptions:
     decimal: str | None = None
     thousands: str | None = None
     units: Sequence[str] = ()
-    na_values: Sequence[Any] = ()
+    na_values: Sequence[str] = ()
     keep_default_na: bool = True
-    unfavourable: Sequence[Any] = ()
+    unfavourable: Sequence[str] = ()
 
     @classmethod
-    def from_keywords(cls, options: Mapping[str, Any], *sources: Any) -> Self:
+    def from_keywords(cls, options: Mapping[str, Any], *sources: object) -> Self:
         """The options, if each is known, and each one of layout applies to one of the sources."""
         layouts = {name for s in sources for name in LAYOUTS.get(_suffix(s), ())}
         for name, value in options.items():
@@ -92,7 +93,7 @@ class Cells(NamedTuple):
     separator: str | None = None
 
 
-def read_cells(source: Any, wanted: Any, options: ReadOptions, notices: Notices) -> Cells:
+def read_cells(source: object, wanted: str, options: ReadOptions, notices: Notices) -> Cells:
     """Read a DataFrame or a file. The column that is `wanted` shows the sheet and the header."""
     if isinstance(source, pd.DataFrame):
         return _typed(source, notices)
@@ -101,9 +102,11 @@ def read_cells(source: Any, wanted: Any, options: ReadOptions, notices: Notices)
             f"Expected a path or a pandas DataFrame, not {type(source).__name__}. For another "
             "library's frame, pass frame.to_pandas()."
         )
-    if not (path := Path(source).expanduser()).is_file():
+    path = Path(source).expanduser()
+    if not path.is_file():
         raise FileNotFoundError(f"There is no file at {path}. Check the path.")
-    if (layout := LAYOUTS.get(_suffix(path))) is None:
+    layout = LAYOUTS.get(_suffix(path))
+    if layout is None:
         raise ValueError(f"Cannot read {path.name!r}. Save it as .csv, .tsv, .xlsx or .parquet.")
     if not layout:
         return _typed(_read_parquet(path), notices)
@@ -112,6 +115,12 @@ def read_cells(source: Any, wanted: Any, options: ReadOptions, notices: Notices)
     if "sep" in layout:
         return _read_text(path, wanted, options, notices)
     return _read_workbook(path, wanted, options, notices)
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.astype(TEXT)
+    return column.astype(object).map(str, na_action="ignore").astype(TEXT)
 
 
 def require_within_limits(*, rows: int = 0, columns: int = 0) -> None:
@@ -124,7 +133,7 @@ def require_within_limits(*, rows: int = 0, columns: int = 0) -> None:
         )
 
 
-def _suffix(source: Any) -> str:
+def _suffix(source: object) -> str:
     return Path(source).suffix.lower() if isinstance(source, str | os.PathLike) else ""
 
 
@@ -134,7 +143,8 @@ def _typed(table: pd.DataFrame, notices: Notices) -> Cells:
         raise ValueError("The table has no rows, or no columns.")
     if isinstance(table.columns, pd.MultiIndex):
         raise ValueError("The columns have several levels of names. Give each column one name.")
-    if renamed := [name for name in table.columns if not isinstance(name, str)]:
+    renamed = [name for name in table.columns if not isinstance(name, str)]
+    if renamed:
         notices.note(f"The column names {examples(renamed)} are now text, as {str(renamed[0])!r}.")
     table = table.rename(columns=str)
     _require_distinct(table.columns)
@@ -155,14 +165,15 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         raise ValueError(f"{path.name!r} is not readable Parquet ({error}).") from None
 
 
-def _read_workbook(path: Path, wanted: Any, options: ReadOptions, notices: Notices) -> Cells:
+def _read_workbook(path: Path, wanted: str, options: ReadOptions, notices: Notices) -> Cells:
     def read(sheet: str, rows: int) -> pd.DataFrame:
         grid = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False, nrows=rows)
         return grid.set_axis(grid.index + 1).iloc[options.skiprows :]
 
     try:
         with pd.ExcelFile(path, engine="openpyxl") as book:
-            sheets, asked = book.sheet_names, options.sheet_name
+            sheets = book.sheet_names
+            asked = options.sheet_name
             if asked is None:
                 shown = [s for s in sheets if book.book[s].sheet_state == "visible"]
                 tops = {s: read(s, options.skiprows + TOP).to_numpy().flat for s in shown}
@@ -171,7 +182,8 @@ def _read_workbook(path: Path, wanted: Any, options: ReadOptions, notices: Notic
                 chosen = [s for n, s in enumerate(sheets) if s == str(asked) or n == asked]
             if not chosen:
                 raise ValueError(f"Unknown sheet_name {asked!r}. There are {examples(sheets)}.")
-            if asked is None and (others := [s for s in sheets if s != chosen[0]]):
+            others = [s for s in sheets if s != chosen[0]]
+            if asked is None and others:
                 notices.warn(
                     f"Only the sheet {chosen[0]!r} was read, and not {examples(others)}. "
                     f"To read another, set {option(sheet_name=others[0])}."
@@ -207,8 +219,9 @@ def _decode(path: Path, options: ReadOptions) -> str:
     return text
 
 
-def _read_text(path: Path, wanted: Any, options: ReadOptions, notices: Notices) -> Cells:
-    text, first = _decode(path, options).rstrip("\n\x1a") + "\n", options.skiprows + 1
+def _read_text(path: Path, wanted: str, options: ReadOptions, notices: Notices) -> Cells:
+    text = _decode(path, options).rstrip("\n\x1a") + "\n"
+    first = options.skiprows + 1
     top = [line[0] for line in islice(re.finditer(r".*\S.*", text), TOP)]
 
     def agreement(mark: str) -> tuple[int, int]:
@@ -219,10 +232,11 @@ def _read_text(path: Path, wanted: Any, options: ReadOptions, notices: Notices) 
     declared = re.match('"?sep=([\t -~])', text, re.IGNORECASE)
     separator = options.sep or (declared[1] if declared else None)
     separator = separator or max(SEPARATORS, key=lambda mark: agreement(mark)[0])
-    require_within_limits(columns=(width := agreement(separator)[1]) // 2)
+    width = agreement(separator)[1]
+    require_within_limits(columns=width // 2)
     odd: dict[int, dict[int, str]] = {}
 
-    def keep_aside(row: Any) -> str:
+    def keep_aside(row: pyarrow.csv.InvalidRow) -> str:
         cells = next(csv.reader([row.text[:100_000]], delimiter=separator))
         odd[row.number + first - 1] = dict(enumerate(cells[: width + TOP]))
         return "skip"
@@ -247,7 +261,8 @@ def _read_text(path: Path, wanted: Any, options: ReadOptions, notices: Notices) 
         grid = pd.concat([grid, pd.DataFrame(odd.values(), list(odd), dtype=TEXT)]).sort_index()
     if len(grid) < text.count("\n"):  # an open quotation mark swallows the rows below it
         row = f"\n(?:[^\n]*?{re.escape(separator)}){{{max(width - 1, 1)}}}"
-        if (swallows := grid.apply(lambda c: c.str.contains(row, na=False)).any(axis=1)).any():
+        swallows = grid.apply(lambda cells: cells.str.contains(row, na=False)).any(axis=1)
+        if swallows.any():
             raise ValueError(
                 f"Row {swallows.idxmax()} is not valid CSV. Look there for a stray quotation mark."
             )
@@ -255,7 +270,7 @@ def _read_text(path: Path, wanted: Any, options: ReadOptions, notices: Notices) 
 
 
 def _tabulate(
-    grid: pd.DataFrame, wanted: Any, options: ReadOptions, notices: Notices, is_text: bool = False
+    grid: pd.DataFrame, wanted: str, options: ReadOptions, notices: Notices, is_text: bool = False
 ) -> pd.DataFrame:
     """The rows below the header that are not empty. In text, NA is a field that a row lacks."""
     filled = grid.astype(TEXT).apply(lambda cells: cells.fillna("").str.strip() != "").astype(bool)
@@ -267,12 +282,15 @@ def _tabulate(
     top = sizes.iloc[:-1].head(TOP).cummax().drop_duplicates()
     named = [n for n in top.index if find(wanted, grid.loc[n].dropna().tolist()) is not None]
     header = next((n for n in named if top[n] >= top.max() - 1), (named or top.index)[0])
-    if titles := sizes.index[sizes.index < header].tolist():
+    titles = sizes.index[sizes.index < header].tolist()
+    if titles:
         notices.note(f"The header is in row {header}. Left out above it: row {examples(titles)}.")
     body = sizes.index[sizes.index > header]
     names = {j: tidy(str(name)) for j, name in grid.loc[header].items() if filled.loc[header, j]}
     require_within_limits(rows=len(body), columns=len(names))
-    grid, filled, last = grid.loc[body], filled.loc[body], max(names)
+    grid = grid.loc[body]
+    filled = filled.loc[body]
+    last = max(names)
     faulty = filled.loc[:, last + 1 :].any(axis=1) | (grid[last].isna() & is_text)
     expected = f"the header in row {header} names {count(len(names), 'column')}"
     widths = grid[faulty].count(axis=1).items()
@@ -282,7 +300,8 @@ def _tabulate(
     )
     used = [j for j in grid if j in names or filled[j][~faulty].any()]
     # One nameless first column is the row labels that pandas and R write.
-    if nameless := [j for j in used[1:] if j not in names]:
+    nameless = [j for j in used[1:] if j not in names]
+    if nameless:
         raise ValueError(f"Column {nameless[0] + 1} has no name in row {header}. {_LAYOUT_REMEDY}")
     table = grid[used].set_axis([names.get(j, "Unnamed: 0") for j in used], axis="columns")
     _require_distinct(table.columns.map(key))

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recourse_book.data.relations import (
-    choose_formulas,
-    find_formulas,
+from recourse_book.data.tables.arithmetic import choose_formulas, find_formulas
+from recourse_book.data.tables.relations import (
     find_orders,
     find_step,
     sample_quantities,
