@@ -9,7 +9,7 @@ from speed.common import timed
 
 import recourse_book as rb
 from recourse_book.problem.check import is_allowed
-from recourse_book.problem.effects import settle
+from recourse_book.problem.plans import Plans
 from recourse_book.problem.request import make_request
 
 POINTS = 10_000
@@ -20,12 +20,12 @@ def points_refused(model: rb.Classifier, people: pd.DataFrame, ranges: pd.DataFr
     random, people = np.random.default_rng(0), people.loc[ranges["applicant"].unique()]
     request = make_request(model, people)
     who = np.arange(len(people)).repeat(3 * POINTS // len(people))
-    acted = request.numbers[who]
+    acted = request.before[who]
     for label, name, low, high, _ in ranges.itertuples(index=False):
         own = who == people.index.get_loc(label)
         acted[own, request.schema.position(name)] = random.integers(low, high + 1, own.sum())
-    after = settle(request, acted, who)
-    allowed = request.schema.features_of(after[is_allowed(request, acted, after, who)])
+    plans = Plans(request, who, acted)
+    allowed = request.schema.features_of(plans.after[is_allowed(plans)])
     return f"{(~model.approves_numbers(allowed)).sum()} of {len(allowed):,}"
 
 

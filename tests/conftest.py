@@ -107,7 +107,7 @@ def equals_brute_force(monkeypatch):
         results = [rb.find_recourse(model, people, "exact", **options)]
         if getattr(model.structure, "is_scorecard", False):  # the solver must agree too
             with monkeypatch.context() as patch:
-                patch.setattr(exact, "settle_by_bins", lambda problem: {})
+                patch.setattr("recourse_book.methods.milp.knapsack.settle_by_bins", lambda *_: {})
                 results.append(rb.find_recourse(model, people, "exact", **options))
         for result in results:
             assert result.summary["status"].tolist() == ["optimal"] * 4

@@ -46,18 +46,18 @@ def _contest(seed, n):
 def _treecf(estimator, request, answers, mode):
     trees, widths = parse_model(estimator, None), []
     target = treecf.Target.probability(op=">=", value=0.5)
-    for i, (row, answer) in enumerate(zip(request.numbers, answers, strict=True)):
+    for i, (row, answer) in enumerate(zip(request.before, answers, strict=True)):
         way = np.sign(answer - row)
         low, high = (
-            np.where(way < 0, request.lowest[i], row),
-            np.where(way > 0, request.highest[i], row),
+            np.where(way < 0, request.room.lowest[i], row),
+            np.where(way > 0, request.room.highest[i], row),
         )
         rules = [
             treecf.Range(name, low[j], high[j]) if way[j] else treecf.Freeze(name)
             for j, name in enumerate(request.schema.names)
         ]
-        explainer = treecf.Explainer(trees, constraints=rules, normalizers=request.scale[i])
+        explainer = treecf.Explainer(trees, constraints=rules, normalizers=request.prices.scale[i])
         region = explainer.recourse_region(row, answer, target, mode=mode)
         beyond = np.floor(np.where(way > 0, region.hi - answer, answer - region.lo))
-        widths += (beyond / request.scale[i])[way != 0].tolist()
+        widths += (beyond / request.prices.scale[i])[way != 0].tolist()
     return widths

@@ -67,7 +67,7 @@ def _contest(seed, n):
     }
     (least, we_proved), (theirs, they_proved) = runs["ours"][0], runs["treecf"][0]
     # treecf cannot say "may not get worse" of a relation that an applicant already breaks.
-    kept = [np.isin(rule.limits[:, 0], [0, np.inf]) for rule in request.rules]
+    kept = [np.isin(rule.limits[:, 0], [0, np.inf]) for rule in request.room.rules]
     comparable = we_proved & they_proved & np.all(kept, axis=0)
     agree = np.isclose(least, theirs, rtol=SAME, atol=0, equal_nan=True)
     figures = {"seed": seed, "applicants": n, "comparable": int(comparable.sum())}
@@ -85,19 +85,24 @@ def _contest(seed, n):
 
 def _treecf(estimator, request, backend, seed):
     trees, names, answers = parse_model(estimator, None), request.schema.names, []
-    for i, row in enumerate(request.numbers):
-        low, high = np.minimum(request.lowest[i], row), np.maximum(request.highest[i], row)
+    for i, row in enumerate(request.before):
+        low, high = (
+            np.minimum(request.room.lowest[i], row),
+            np.maximum(request.room.highest[i], row),
+        )
         rules = [
-            treecf.Range(name, low[j], high[j]) if request.movable[i, j] else treecf.Freeze(name)
+            treecf.Range(name, low[j], high[j])
+            if request.room.movable[i, j]
+            else treecf.Freeze(name)
             for j, name in enumerate(names)
         ]
-        for terms, limits in request.rules:
+        for terms, limits, _ in request.room.rules:
             sides = {name: term for name, term in zip(names, terms[0], strict=True) if term}
             rules += [treecf.Linear(sides, "<=", 0)] * int(limits[i, 0] == 0)
         explainer = treecf.Explainer(
             trees,
             constraints=rules,
-            normalizers=request.scale,
+            normalizers=request.prices.scale,
             value_policy=dict.fromkeys(names, "integer"),
         )
         target = treecf.Target.probability(op=">=", value=0.5)

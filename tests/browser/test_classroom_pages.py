@@ -26,7 +26,7 @@ from recourse_book.classroom.explorer import advise_every_order, explorer
 from recourse_book.classroom.questionnaire import STUDIED, make_questionnaire
 from recourse_book.classroom.scoring import score
 from recourse_book.problem.check import is_allowed
-from recourse_book.problem.effects import settle
+from recourse_book.problem.plans import Plans
 from recourse_book.problem.request import make_request
 from recourse_book.publishing.parameters import declared
 
@@ -156,7 +156,7 @@ def test_the_sliders_give_pythons_probability_and_judge_the_constraints_alike(pa
         page.select_option(".rb-applicant", str(i))
         person = rows[rows.index.astype(str) == applicant["label"]]
         request = make_request(model, person)
-        acted, who = request.numbers.repeat(150, axis=0), np.zeros(150, dtype=int)
+        acted, who = request.before.repeat(150, axis=0), np.zeros(150, dtype=int)
         ends = np.transpose([slider["ends"] for slider in applicant["sliders"]])
         stays = rng.random((150, len(columns))) < 0.4
         wanted = np.where(stays, acted[:, columns], rng.uniform(*ends, stays.shape).round())
@@ -173,11 +173,11 @@ def test_the_sliders_give_pythons_probability_and_judge_the_constraints_alike(pa
             })""",
             wanted.tolist(),
         )
-        plans = pd.DataFrame(acted - request.numbers, person.index.repeat(150), schema.names)
+        plans = pd.DataFrame(acted - request.before, person.index.repeat(150), schema.names)
         python = model.probability(rb.follow(model, person, plans.iloc[:, columns]))
         assert np.ptp(python) > 1e-2
         assert [p for p, _ in seen] == pytest.approx(python, abs=1e-6)
-        allowed = is_allowed(request, acted, settle(request, acted, who), who).tolist()
+        allowed = is_allowed(Plans(request, who, acted)).tolist()
         assert [ok for _, ok in seen] == allowed
         verdicts.update(allowed)
     assert verdicts == {True, False}

@@ -5,8 +5,7 @@ import torch
 
 import recourse_book as rb
 from recourse_book import experiment
-from recourse_book.methods.dice import determinant_slope
-from recourse_book.methods.search.weights import mad
+from recourse_book.methods.mad import mad
 
 
 def test_wachter_is_plain_gradient_descent_on_the_papers_loss(by_hand):
@@ -59,14 +58,6 @@ def test_wachters_original_can_return_every_restart(loans):
     best = rb.find_recourse(loans, applicants, "wachter_original").counterfactuals
     every = rb.find_recourse(loans, applicants, "wachter_original", return_all=True).counterfactuals
     assert len(every) > len(best) and every[~every.index.duplicated()].equals(best)
-
-
-def test_the_determinants_gradient_agrees_with_autograd():
-    shifts = torch.rand(2, 4, 5, generator=torch.Generator().manual_seed(0)).requires_grad_()
-    weights = torch.tensor([1.0, 2, 0.5, 1, 3])
-    kernel = 1 / (1 + (shifts[:, :, None] - shifts[:, None]).abs() @ weights)
-    (expected,) = torch.autograd.grad((kernel + 1e-4 * torch.eye(4)).det().sum(), shifts)
-    assert torch.allclose(determinant_slope(shifts.detach(), weights), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(("k", "found"), [(2, 2), (3, 3), (6, 3)])

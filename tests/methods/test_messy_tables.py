@@ -210,7 +210,7 @@ def test_a_shortlist_loses_little_on_a_wide_table_and_advice_stays_personal(monk
     listed = rb.find_recourse(model, people)
     alone = rb.find_recourse(model, people.tail(1))
     pd.testing.assert_frame_equal(alone.counterfactuals, listed.counterfactuals.tail(1))
-    monkeypatch.setattr("recourse_book.methods.search.shortlist.WIDE", 60)
+    monkeypatch.setattr("recourse_book.methods.ordered.WIDE", 60)
     full = rb.find_recourse(model, people)
     assert listed.summary["cost"].count() == full.summary["cost"].count() == 8
     assert listed.summary["cost"].mean() <= 1.02 * full.summary["cost"].mean()

@@ -146,7 +146,7 @@ def test_the_knapsack_agrees_with_the_solver_on_awkward_columns(loans, monkeypat
         return score + 11 * (rows["home"] == "own") - 6 * rows["late_60"].clip(0, 4)
 
     model = Classifier.from_function(card, loans.data, cutoff=32)
-    exact, settled = import_module("recourse_book.methods.exact"), {}
+    exact, settled = import_module("recourse_book.methods.milp.knapsack"), {}
     people, by_bins = model.rejected(loans.data.test).head(5), exact.settle_by_bins
     limits = [
         rb.Constraints(),
@@ -157,12 +157,12 @@ def test_the_knapsack_agrees_with_the_solver_on_awkward_columns(loans, monkeypat
     for own in limits:
         advise = partial(rb.find_recourse, model, people, "exact", constraints=own)
         monkeypatch.setattr(
-            exact, "settle_by_bins", lambda p: settled.update(by_bins(p)) or settled
+            exact, "settle_by_bins", lambda *p: settled.update(by_bins(*p)) or settled
         )
         quick = advise().summary
         assert settled
         settled.clear()
-        monkeypatch.setattr(exact, "settle_by_bins", lambda p: {})
+        monkeypatch.setattr(exact, "settle_by_bins", lambda *p: {})
         solved = advise().summary
         assert quick["status"].equals(solved["status"])
         np.testing.assert_allclose(quick["cost"], solved["cost"], rtol=1e-4)

@@ -10,7 +10,7 @@ from recourse_book.advice.rounding import round_amounts
 from recourse_book.methods import Method
 from recourse_book.problem import Candidates, Problem
 from recourse_book.problem.check import check, score
-from recourse_book.problem.effects import act
+from recourse_book.problem.plans import Plans
 from recourse_book.problem.request import Request
 
 VALID = ["row", "stage", "trial", "cost", "ups", "changed"]
@@ -43,12 +43,12 @@ class Answers:
 
 def select(problem: Problem, candidates: Candidates, rows: np.ndarray, method: Method) -> Answers:
     """Check and score the candidates of one batch, and keep the best distinct ones."""
-    request, who = problem.request, candidates.who.numpy()
-    acted = act(request, candidates.moves.detach().double().numpy(), who)
-    passed, probability = check(problem.model, request, acted, who)
+    plans = problem.plans(candidates.moves, candidates.who)
+    who = plans.who
+    passed, probability = check(problem.model, plans)
     least, most = candidates.window
     ok = np.flatnonzero(passed & (least <= probability) & (probability <= most))
-    valid = pd.DataFrame(score(request, acted[ok], who[ok]), index=ok)
+    valid = pd.DataFrame(score(plans[ok]), index=ok)
     valid["row"] = rows[who[ok]]
     valid["stage"] = 1 if candidates.stage is None else candidates.stage.numpy()[ok]
     valid["trial"] = 0 if candidates.trial is None else candidates.trial.numpy()[ok]
@@ -60,32 +60,23 @@ def select(problem: Problem, candidates: Candidates, rows: np.ndarray, method: M
         merit.append(candidates.priority.numpy()[ok])
     best_first = ok[np.lexsort([*merit, who[ok]])]
     if candidates.keep > 1:
-        rows_and_values = np.column_stack([who[best_first], acted[best_first]])
+        rows_and_values = np.column_stack([who[best_first], plans.acted[best_first]])
         best_first = best_first[~pd.DataFrame(rows_and_values).duplicated()]
     place = pd.Series(best_first).groupby(who[best_first]).cumcount().to_numpy()
     kept = best_first[place < candidates.keep]
 
-    plain = round_amounts(
-        problem.model, request, acted[kept], who[kept], method.rounding, candidates.window
-    )
-    for k in (
-        np.flatnonzero((np.abs(plain - acted[kept]) > 0).any(axis=1)) if request.leeway else ()
-    ):
-        from recourse_book.advice.ranges import has_leeway  # the solver loads on use
-
-        if not has_leeway(problem, who[kept[k]], plain[k]):
-            plain[k] = acted[kept[k]]
-    if (np.abs(plain - acted[kept]) > 0).any():
-        acted[kept], probability[kept] = plain, check(problem.model, request, plain, who[kept])[1]
-        valid.update(pd.DataFrame(score(request, plain, who[kept]), index=kept))
-    padding = np.zeros(acted[kept].shape, dtype=bool)
-    if method.pads and request.has_order:
-        padding = find_padding(problem.model, request, acted[kept], who[kept])
+    answers = _rounded(problem, plans[kept], method.rounding, candidates.window)
+    if (np.abs(answers.acted - plans.acted[kept]) > 0).any():
+        probability[kept] = check(problem.model, answers)[1]
+        valid.update(pd.DataFrame(score(answers), index=kept))
+    padding = np.zeros(answers.acted.shape, dtype=bool)
+    if method.pads and problem.has_order:
+        padding = find_padding(problem.model, answers)
     # A proof is about the solver's own answer, so it lapses if that failed the check.
     failed = set(who.tolist()) - set(who[kept].tolist()) if candidates.gaps else set()
     return Answers(
         who=rows[who[kept]],
-        acted=acted[kept],
+        acted=answers.acted,
         padding=padding,
         probability=probability[kept],
         valid=valid[VALID].astype(dict.fromkeys(["row", "stage", "trial", "changed"], "int32")),
@@ -93,6 +84,20 @@ def select(problem: Problem, candidates: Candidates, rows: np.ndarray, method: M
         gaps={int(rows[i]): gap for i, gap in candidates.gaps.items() if i not in failed},
         causes={int(rows[i]): cause for i, cause in candidates.causes.items()},
     )
+
+
+def _rounded(
+    problem: Problem, plans: Plans, allowance: float, window: tuple[float, float]
+) -> Plans:
+    """The plans with round amounts, unless that costs one its leeway."""
+    plain = round_amounts(problem.model, plans, allowance, window)
+    if not problem.request.goal.leeway:
+        return plain
+    from recourse_book.advice.ranges import has_leeway  # it loads the solver
+
+    spoilt = (np.abs(plain.acted - plans.acted) > 0).any(axis=1)
+    spoilt[spoilt] = ~has_leeway(problem, plain[spoilt])
+    return Plans(plans.request, plans.who, np.where(spoilt[:, None], plans.acted, plain.acted))
 
 
 def join(batches: list[Answers], d: int) -> Answers:
@@ -114,7 +119,7 @@ def summarise(
     request: Request, answers: Answers, before: np.ndarray, favoured: np.ndarray
 ) -> pd.DataFrame:
     """`Result.summary`, from each applicant's probability and whether they need no advice."""
-    best = pd.DataFrame(score(request, answers.acted, answers.who), answers.who)
+    best = pd.DataFrame(score(Plans(request, answers.who, answers.acted)), answers.who)
     best = best.assign(probability_after=answers.probability, padding=answers.padding.sum(axis=1))
     best = best[~best.index.duplicated()].reindex(range(len(before))).astype(float)
     gap = pd.Series(answers.gaps, dtype=float).reindex(best.index)
@@ -133,7 +138,7 @@ def summarise(
             **{name: best[name] for name in ("probability_after", "violations", "padding")},
             "answers": np.bincount(answers.who, minlength=len(before)),
             "gap": gap,
-            "dropped": [", ".join(names[row]) for row in request.dropped],
+            "dropped": [", ".join(names[row]) for row in request.prices.dropped],
             "cause": [answers.causes.get(row, "") for row in best.index],
         }
     )

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from recourse_book.data.formulas import Formula
 from recourse_book.methods import METHODS, Method, as_method
 from recourse_book.models.classifier import Classifier
@@ -10,17 +12,16 @@ from recourse_book.problem.causal import Linear
 from recourse_book.problem.request import Request
 from recourse_book.util.validation import suggest
 
-ARGUMENTS = (
-    *("order", "constraints", "continuous", "confidence", "seed", "cost", "causal"),
-    *("survival", "retrained", "n_jobs", "lift", "leeway"),
-)
+ARGUMENTS = """
+    order constraints lift continuous confidence seed cost causal leeway survival retrained n_jobs
+"""
 # What a method may refuse, and how to tell that a request asks for it.
-DEMANDS: dict[str, Callable[[Request], Any]] = {
-    "cost": lambda r: (r.weights != 1).any() or (r.scale != r.schema.scale).any(),
-    "max_changes": lambda r: (r.max_changes < r.movable.sum(axis=1)).any(),
-    "causal": lambda r: any(not isinstance(e.function, Formula) for e in r.equations),
+DEMANDS: dict[str, Callable[[Request], bool | np.bool_]] = {
+    "cost": lambda r: (r.prices.weights != 1).any() or (r.prices.scale != r.schema.scale).any(),
+    "max_changes": lambda r: (r.room.max_changes < r.room.movable.sum(axis=1)).any(),
+    "causal": lambda r: any(not isinstance(e.function, Formula) for e in r.effects.equations),
     "a non-linear causal model": lambda r: any(
-        not isinstance(equation.function, Formula | Linear) for equation in r.equations
+        not isinstance(e.function, Formula | Linear) for e in r.effects.equations
     ),
 }
 
@@ -46,8 +47,9 @@ def choose_method(
     name = method if isinstance(method, str) else chosen.name
     for option in options:
         if option not in chosen.defaults:
-            known = [*chosen.defaults, *ARGUMENTS]
+            known = [*chosen.defaults, *ARGUMENTS.split()]
             raise ValueError(f"{name} has no option {option!r}. {suggest(option, known)}")
+    chosen.check(options)
     if chosen.needs == "weights" and model.reading and not model.reading.trees(continuous):
         raise ValueError(
             f"{name} cannot encode {model.name}. {model.reading.fault} Use method='sampling'."
@@ -76,7 +78,7 @@ def require_honoured(name: str, method: Method, request: Request, n_jobs: Any) -
             f"{name} draws for all applicants from one generator, so n_jobs would change its "
             f"advice. Leave n_jobs out, or use one of {others(lambda entry: entry.personal)}."
         )
-    if request.leeway and not method.gives_leeway:
+    if request.goal.leeway and not method.gives_leeway:
         able = others(lambda entry: entry.gives_leeway)
         raise ValueError(f"{name} cannot honour leeway. Leave that out, or use one of {able}.")
     for demand in method.refuses:
@@ -86,7 +88,7 @@ def require_honoured(name: str, method: Method, request: Request, n_jobs: Any) -
                 f"{name} cannot honour {demand}. Leave that out, or use a method that can: {able}."
             )
     schema = request.schema
-    listed = (request.ranked | request.dropped).any(axis=0) & schema.unordered
+    listed = (request.prices.ranked | request.prices.dropped).any(axis=0) & schema.unordered
     if not method.changes_categories and (listed.any() or schema.unordered.all()):
         raise ValueError(
             f"{schema.names[listed.argmax()]!r} is an unordered category, which {name} cannot "

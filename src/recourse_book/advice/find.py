@@ -126,13 +126,13 @@ def find_recourse(
         asked |= {"continuous": continuous, "causal": causal, "seed": seed, "n_jobs": n_jobs}
         asked |= {"leeway": leeway}
         advise = partial(find_recourse, method=method, **asked)
-        judge, doubt = calibrate(model, survival, models, request.confidence, advise)
+        judge, doubt = calibrate(model, survival, models, request.goal.confidence, advise)
         retrained = models[2::3]
         name, chosen = choose_method(method, judge or model, options)
 
-    numbers = request.schema.features_of(request.numbers)
+    numbers = request.schema.features_of(request.before)
     before = model.probability_of_numbers(numbers)
-    favoured = model.approves_numbers(numbers, before) & (before > request.confidence)
+    favoured = model.approves_numbers(numbers, before) & (before > request.goal.confidence)
     waiting, jobs = np.flatnonzero(~favoured & ~np.isnan(before)), effective_n_jobs(n_jobs or 1)
     batches = _batches(waiting, request, chosen, options, jobs) if judge else []
     # A generator cannot be shared between processes, and a personal method needs only its seed.
@@ -183,7 +183,7 @@ def _advise(
     generator = torch.Generator().manual_seed(chance) if isinstance(chance, int) else chance
     problem = Problem(model, request, generator)
     search = partial(method.search, **options)
-    if request.leeway and method.needs != "weights":  # a solver checks its own
+    if request.goal.leeway and method.needs != "weights":  # a solver checks its own
         from recourse_book.advice.ranges import with_leeway  # which loads the solver
 
         return select(problem, with_leeway(problem, search), rows, method)
@@ -195,7 +195,7 @@ def _batches(
 ) -> list[np.ndarray]:
     schema, width = request.schema, options.get(method.width or "")
     widest = max(width, 50) if isinstance(width, int) else 50
-    is_shortlisted = method is METHODS["ordered"] and not request.has_order
+    is_shortlisted = method is METHODS["ordered"] and not request.prices.has_order
     tried = min(len(schema), WIDE) if is_shortlisted else len(schema)
     size = BATCH_VALUES // (widest * max(tried, 20) * max(schema.width, 20))
     if jobs > 1 and method.needs == "weights":

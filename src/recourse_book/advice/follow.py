@@ -11,8 +11,10 @@ from recourse_book.advice.choosing import require_classifier
 from recourse_book.data.constraints import Constraints, Lift
 from recourse_book.data.feature import Feature
 from recourse_book.models.classifier import Classifier
+from recourse_book.problem.applicants import ByLabel
 from recourse_book.problem.causal import CausalModel
-from recourse_book.problem.effects import act, settle, to_moves
+from recourse_book.problem.moves import to_moves
+from recourse_book.problem.plans import Plans
 from recourse_book.problem.request import Request, make_request
 
 SAME_WORLD = "Pass the constraints, lift and causal model that these actions were found with."
@@ -23,8 +25,8 @@ def follow(
     people: pd.DataFrame,
     actions: pd.DataFrame | Mapping[str, Any],
     *,
-    constraints: Constraints | Mapping[Any, Constraints] | None = None,
-    lift: Lift | Mapping[Any, Lift] = (),
+    constraints: ByLabel[Constraints] | None = None,
+    lift: ByLabel[Lift] = (),
     causal: CausalModel | None = None,
 ) -> pd.DataFrame:
     """Where these actions, and all that follows from them, leave people: a frame like `people`.
@@ -54,11 +56,12 @@ def follow(
     request = make_request(model, people, None, constraints, lift=lift, causal=causal)
     if not isinstance(actions, pd.DataFrame):
         actions = pd.DataFrame(dict(actions), index=people.index)
-    if len(strangers := actions.index.difference(people.index, sort=False)):
+    strangers = actions.index.difference(people.index, sort=False)
+    if len(strangers):
         raise ValueError(f"There are actions for {strangers[0]!r}, who is not among the people.")
     names = request.schema.names
     for name in actions.attrs.get("follows", ()):
-        if name in names and not request.follows[names.index(name)]:
+        if name in names and not request.effects.follows[names.index(name)]:
             raise ValueError(f"{name!r} followed from other changes, but not here. {SAME_WORLD}")
 
     who = people.index.get_indexer(actions.index)
@@ -68,35 +71,34 @@ def follow(
         if name not in names:
             raise ValueError(f"{name!r} is neither a feature nor an action. {SAME_WORLD}")
         amounts[: len(actions), names.index(name)] = _amounts(request, actions, name, who)
-    amounts[request.stuck[who]] = 0
+    amounts[request.room.stuck[who]] = 0
     # Steps are limits on advice, so only the table's own kinds round an amount here.
-    request = replace(request, step=request.discrete * np.ones_like(request.step))
-    after = settle(request, act(request, to_moves(request, amounts, who), who), who)
+    whole = request.room.discrete * np.ones_like(request.before)
+    hair = np.where(whole, request.room.hair.clip(max=0.5), request.room.hair)
+    request = replace(request, room=replace(request.room, step=whole, hair=hair))
+    after = Plans.of_moves(request, to_moves(request, amounts, who), who).after
     in_turn = np.argsort(who, kind="stable")
     states = request.schema.features_of(after[in_turn])
     return model.data.schema.to_frame(states, people.index[who[in_turn]])
 
 
 def _amounts(request: Request, actions: pd.DataFrame, name: str, who: np.ndarray) -> np.ndarray:
-    j, who = request.schema.position(name), who[: len(actions)]
-    feature, now = request.schema.features[j], request.numbers[who, j]
+    who = who[: len(actions)]
+    j = request.schema.position(name)
+    feature = request.schema[name]
+    now = request.before[who, j]
     if feature.kind == "unordered":
         amounts = _levels(actions, feature, now) - now
     else:
         amounts = pd.to_numeric(actions[name]).to_numpy(dtype=float, na_value=0)
-    if j in request.tables or feature.kind == "ordered":
+    if j in request.effects.tables or feature.kind == "ordered":
         end = np.nan_to_num(now + amounts)
-        if (end % 1 != 0).any() or not 0 <= end.min(initial=0) <= end.max(initial=0) <= _top(
-            feature
-        ):
-            raise ValueError(f"{name!r} must end at a whole number from 0 to {_top(feature)}.")
-    if (np.nan_to_num(amounts) != 0)[request.follower[who, j]].any():
+        top = len(feature.levels) - 1 if feature.levels else int(feature.maximum)
+        if not np.isin(end, range(top + 1)).all():
+            raise ValueError(f"{name!r} must end at a whole number from 0 to {top}.")
+    if (np.nan_to_num(amounts) != 0)[request.room.follower[who, j]].any():
         raise ValueError(f"{name!r} only follows, and takes no action of its own. {SAME_WORLD}")
     return amounts
-
-
-def _top(feature: Feature) -> int:
-    return len(feature.levels) - 1 if feature.levels else int(feature.maximum)
 
 
 def _levels(actions: pd.DataFrame, feature: Feature, now: np.ndarray) -> np.ndarray:
@@ -104,7 +106,8 @@ def _levels(actions: pd.DataFrame, feature: Feature, now: np.ndarray) -> np.ndar
     column = actions[feature.name]
     if not pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
         return np.where(column.isna(), now, replace(feature, has_missing=True).to_numbers(column))
-    noted, levels = actions.attrs.get("levels", {}).get(feature.name, {}), now.copy()
+    noted = actions.attrs.get("levels", {}).get(feature.name, {})
+    levels = now.copy()
     turn = column.groupby(level=list(range(column.index.nlevels))).cumcount().to_numpy()
     for row in np.flatnonzero(column.fillna(0)):
         own = noted.get(str(column.index[row]), [])

@@ -92,7 +92,7 @@ class Interview:
         alone = make_request(
             model, applicant, cost=self._known, continuous=bool(request.get("continuous")), **limits
         )
-        self.controls, self._weights = alone.schema, alone.weights[0]
+        self.controls, self._weights = alone.schema, alone.prices.weights[0]
 
         guesses = draw_guesses(len(self.controls), seed)
         sought = [np.ones(len(self.controls)), *guesses[: searches - 1] ** EXAGGERATION]

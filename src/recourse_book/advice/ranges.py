@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import torch
 
-from recourse_book.methods.milp.refusals import Sides, further, refused_in, sampled
+from recourse_book.methods.milp.refusals import Sides, further, refused_in, refused_near, sampled
 from recourse_book.models.classifier import Classifier
-from recourse_book.problem import Candidates, Problem, room
-from recourse_book.problem.effects import act
+from recourse_book.problem import Candidates, Problem
+from recourse_book.problem.plans import Plans
 from recourse_book.problem.request import Request
 
 # Every side first gets this much more, so that the first one does not take all the room.
@@ -21,20 +22,23 @@ PROBES = (12, 60, 300)  # how many points of a box a search looks at, in its fir
 def widest_box(model: Classifier, request: Request, acted: np.ndarray) -> tuple[np.ndarray, bool]:
     """For one applicant's answer: how far each value can go, and whether that is proved."""
     problem = Problem(model, request, torch.Generator())
-    whole, now = further(problem, 0, acted), request.numbers[0]
+    now = request.before[0]
+    whole = further(problem, 0, acted)
     refused, proved = refused_in(problem, 0, whole)
     box = whole
     if len(refused):
-        box = further(problem, 0, acted, request.leeway)
-        if request.leeway and not len((found := refused_in(problem, 0, box))[0]):
-            proved = found[1]
-        else:
-            box, proved = further(problem, 0, acted, 0), model.structure is not None
-        for share, j in ((share, j) for share in (FAIR_SHARE, math.inf) for j in list(whole)):
-            reach, distance = abs(box[j][-1] - now[j]), np.abs(whole[j] - now[j])
+        box = further(problem, 0, acted, request.goal.leeway)
+        refused, proved = refused_in(problem, 0, box) if request.goal.leeway else (refused, proved)
+        if len(refused):
+            box = further(problem, 0, acted, 0)
+            proved = model.structure is not None
+        for share, j in product((FAIR_SHARE, math.inf), whole):
+            reach = abs(box[j][-1] - now[j])
+            distance = np.abs(whole[j] - now[j])
             wanted = whole[j][(distance > reach) & (distance <= (1 + share) * distance[0])]
             gained, is_sure = _approved_part(problem, box, j, wanted)
-            box[j], proved = np.append(box[j], gained), proved and is_sure
+            box[j] = np.append(box[j], gained)
+            proved &= is_sure
             if len(gained) < len(wanted):  # the box only grows, so that refusal will stay
                 whole[j] = box[j]
 
@@ -42,8 +46,8 @@ def widest_box(model: Classifier, request: Request, acted: np.ndarray) -> tuple[
     far = acted.copy()
     far[list(box)] = [values[-1] for values in box.values()]
     lowest, highest = np.sort([acted, far], axis=0)[:, None]
-    inside = replace(request, lowest=lowest, highest=highest, movable=np.abs(acted - now)[None] > 0)
-    inside = room.on_steps(room.within_rules(inside))
+    changed = np.abs(acted - now)[None] > 0
+    inside = request.within(lowest=lowest, highest=highest, movable=changed).room
     far = np.where(far > acted, inside.highest[0].clip(min=acted), inside.lowest[0].clip(max=acted))
     return far, proved
 
@@ -52,7 +56,7 @@ def _approved_part(
     problem: Problem, box: Sides, j: int, wanted: np.ndarray
 ) -> tuple[np.ndarray, bool]:
     """The first so many of these further values for one side, and whether that is proved."""
-    now = problem.request.numbers[0, j]
+    now = problem.request.before[0, j]
     while len(wanted):
         refused, is_sure = refused_in(problem, 0, box | {j: wanted})
         if not len(refused):
@@ -67,21 +71,23 @@ def _approved_part(
 
 def with_leeway(problem: Problem, search: Callable[[Problem], Candidates]) -> Candidates:
     """A search's margin looks at a few points of a box. Where it missed one, it looks at more."""
-    rows, moves, who = torch.arange(problem.n), [], []
+    rows = torch.arange(problem.n)
+    moves, who = [], []
     for probes in PROBES:
-        request = replace(problem.request.take(rows.numpy()), probes=probes)
-        found = search(part := Problem(problem.model, request, problem.generator))
-        answers = zip(
-            found.who.tolist(), act(request, found.moves.numpy(), found.who.numpy()), strict=True
-        )
-        holds = torch.tensor([has_leeway(part, *answer) for answer in answers], dtype=torch.bool)
+        request = problem.request.take(rows.numpy())
+        request = replace(request, goal=replace(request.goal, probes=probes))
+        part = Problem(problem.model, request, problem.generator)
+        found = search(part)
+        holds = torch.from_numpy(has_leeway(part, part.plans(found.moves, found.who)))
         moves.append(found.moves[holds])
         who.append(rows[found.who[holds]])
-        if not len(rows := rows[found.who[~holds].unique()]):
+        rows = rows[found.who[~holds].unique()]
+        if not len(rows):
             break
     return replace(found, moves=torch.cat(moves), who=torch.cat(who))
 
 
-def has_leeway(problem: Problem, i: int, acted: np.ndarray) -> bool:
-    """Whether no refusal lies within the request's leeway of an answer."""
-    return not len(refused_in(problem, i, further(problem, i, acted, problem.request.leeway))[0])
+def has_leeway(problem: Problem, plans: Plans) -> np.ndarray:
+    """For each plan, whether no refusal lies within the request's leeway of it."""
+    each = zip(plans.who, plans.acted, strict=True)
+    return np.array([not len(refused_near(problem, i, acted)) for i, acted in each], dtype=bool)

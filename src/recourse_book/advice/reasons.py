@@ -85,12 +85,12 @@ def reasons(
     require_count("draws", draws)
     require_seed(seed)
     request = make_request(model, applicants, None, constraints, lift=lift)
-    explainer = Explainer(model, request.groups, reference, draws, seed)
+    explainer = Explainer(model, request.room.groups, reference, draws, seed)
     schema = model.data.schema
     found = []
     refused = applicants.index.get_indexer(model.rejected(applicants).index).tolist()
     for i in progress(refused, "Reasons"):
-        person = request.schema.features_of(request.numbers[i])
+        person = request.schema.features_of(request.before[i])
         own = list(islice(explainer.reasons(person, with_helpful=top is None), top))
         if not own:
             warnings.warn(NO_REASON, stacklevel=2)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from recourse_book.advice.answers import VALID, Answers
 from recourse_book.data.constraints import Constraints
 from recourse_book.models.classifier import Classifier
 from recourse_book.models.retraining import listed
-from recourse_book.problem.effects import settle
+from recourse_book.problem.plans import Plans
 from recourse_book.problem.request import Request
 from recourse_book.util.progress import progress
 from recourse_book.util.validation import require_count
@@ -27,14 +27,6 @@ if TYPE_CHECKING:  # words, reasons and the solver load on use
 APPLICANTS_SHOWN = 5
 MOST_REASONS = 4
 SET_MEASURES = ["validity", "proximity", "sparsity", "diversity", "plausibility"]
-
-
-class Plans(NamedTuple):
-    """For each answer: `who` it is for, as a row of the `request`, and the values they set."""
-
-    request: Request
-    who: np.ndarray
-    acted: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,14 +70,14 @@ class Result:
     @property
     def confidence(self) -> float:
         """The probability that the answers exceed: the model's cut-off, or more."""
-        return max(self.request.confidence, self.model.cutoff)
+        return max(self.request.goal.confidence, self.model.cutoff)
 
     @property
     def asked(self) -> int:
         """How many answers each applicant was meant to get."""
         return self._answers.asked
 
-    @property
+    @cached_property
     def plans(self) -> Plans:
         """The answers as numbers, with what was asked."""
         return Plans(self.request, self._answers.who, self._answers.acted)
@@ -93,15 +85,16 @@ class Result:
     @cached_property
     def applicants(self) -> pd.DataFrame:
         """The applicants as they were."""
-        return self._values(self.request.numbers, self.summary.index)
+        return self._values(self.request.before, self.summary.index)
 
     @cached_property
     def orders(self) -> dict[Any, list[str]] | None:
         """Each applicant's order without its dropped features, or None."""
-        request, names = self.request, np.array(self.request.schema.names, dtype=object)
-        by_rank = zip(request.rank.argsort(axis=1), request.ranked.sum(axis=1), strict=True)
+        prices = self.request.prices
+        names = np.array(self.request.schema.names, dtype=object)
+        by_rank = zip(prices.rank.argsort(axis=1), prices.ranked.sum(axis=1), strict=True)
         orders = [names[columns[:length]].tolist() for columns, length in by_rank]
-        return dict(zip(self.summary.index, orders, strict=True)) if request.has_order else None
+        return dict(zip(self.summary.index, orders, strict=True)) if prices.has_order else None
 
     @cached_property
     def counterfactuals(self) -> pd.DataFrame:
@@ -109,7 +102,7 @@ class Result:
 
         A label repeats where there are several, with the best first.
         """
-        return self._values(self._stages[2], self.summary.index[self._answers.who])
+        return self._values(self.plans.after, self.summary.index[self.plans.who])
 
     @cached_property
     def actions(self) -> pd.DataFrame:
@@ -118,27 +111,28 @@ class Result:
         It is a signed amount in the data's units or in levels, 1 for a new unordered category, or
         0. `follow` leads from it to `counterfactuals`.
         """
-        table, schema = self._difference(*self._stages[:2]), self.request.schema
-        acted = self._stages[1]
+        schema, acted = self.request.schema, self.plans.acted
+        table = self._difference(self.plans.before, acted)
         levels: dict[str, dict[str, list[float]]] = {schema.names[j]: {} for j in schema.one_hots}
         for name, noted in levels.items() if table[list(levels)].any(axis=None) else ():
             for label, level in zip(table.index, acted[:, schema.position(name)], strict=True):
                 noted.setdefault(str(label), []).append(float(level))
-        if self.request.equations or any(levels.values()):  # what `follow` cannot otherwise know
-            follows = [schema.names[equation.effect] for equation in self.request.equations]
+        if self.request.effects.equations or any(
+            levels.values()
+        ):  # what `follow` cannot otherwise know
+            follows = [schema.names[equation.effect] for equation in self.request.effects.equations]
             table.attrs = {"levels": levels, "follows": follows}
         return table
 
     @cached_property
     def effects(self) -> pd.DataFrame:
         """Like `actions`: the rest of each change, which only follows."""
-        return self._difference(*self._stages[1:])
+        return self._difference(self.plans.acted, self.plans.after)
 
     @cached_property
     def sizes(self) -> pd.DataFrame:
         """Like `actions`: each one as |Δ| ÷ its scale, by default the range."""
-        scale = self.request.scale[self._answers.who]
-        return self._by_answer(self.request.schema.changes(*self._stages[:2], scale))
+        return self._by_answer(self.plans.sizes)
 
     @cached_property
     def padding(self) -> pd.DataFrame:
@@ -208,8 +202,8 @@ class Result:
             far, proved = widest_box(self.model, request, acted)
             ends = np.sort([acted, far], axis=0)
             low, high = schema.to_exact_frame(ends).astype(object).to_numpy()
-            changed = np.flatnonzero(np.abs(acted - request.numbers[0]) > 0)
-            for j in changed[request.rank[0, changed].argsort(kind="stable")]:
+            changed = np.flatnonzero(np.abs(acted - request.before[0]) > 0)
+            for j in changed[request.prices.rank[0, changed].argsort(kind="stable")]:
                 rows.append((self.summary.index[i], schema.names[j], low[j], high[j], proved))
         return pd.DataFrame(rows, columns=["applicant", "feature", "low", "high", "proved"])
 
@@ -239,7 +233,7 @@ class Result:
         if record.summary["status"] in ("not_scored", "already_favourable"):
             return record
         # The model's verdict decides, whatever margin the advice was asked for.
-        person = self.request.schema.features_of(self.request.numbers[i])
+        person = self.request.schema.features_of(self.request.before[i])
         if self.model.approves_numbers(person[None])[0]:
             return record._replace(summary={**record.summary, "status": "already_favourable"})
         own = self._constraints
@@ -256,7 +250,8 @@ class Result:
         """One of the answers, or none, as the result for an applicant with these weights."""
         old = self._answers
         copy = old.who[rows] if len(rows) else np.array([0])
-        request = replace(self.request.take(copy), weights=weights[None])
+        request = self.request.take(copy)
+        request = replace(request, prices=replace(request.prices, weights=weights[None]))
         summary = self.summary.iloc[copy].set_axis(label)
         if len(rows):  # a proof was about the old weights
             cost = self.sizes.to_numpy()[rows] @ weights
@@ -276,8 +271,8 @@ class Result:
         record = Record(
             applicant,
             summary,
-            order=self.orders and self.orders[applicant],
-            dropped=list(compress(self.request.schema, self.request.dropped[i])),
+            order=self.orders[applicant] if self.orders else None,
+            dropped=list(compress(self.request.schema, self.request.prices.dropped[i])),
             has_actions=bool(self.request.schema.actions),
         )
         if summary["status"] == "not_scored":
@@ -294,14 +289,14 @@ class Result:
 
         request = self.request.take(self._answers.who[[row]])
         padding = self._answers.padding[row]
-        acted = np.where(padding & is_bare, request.numbers[0], self._answers.acted[row])
+        acted = np.where(padding & is_bare, request.before[0], self._answers.acted[row])
         return record_answer(self.model, request, acted, padding, ranges)
 
     @cached_property
     def _explainer(self) -> "Explainer":
         from recourse_book.advice.reasons import Explainer
 
-        return Explainer(self.model, self.request.groups)
+        return Explainer(self.model, self.request.room.groups)
 
     def metrics(self) -> pd.DataFrame:
         """A row for each applicant who needed advice: the measures of their set of answers.
@@ -314,8 +309,9 @@ class Result:
         needy = np.flatnonzero(~self.summary["status"].isin(["already_favourable", "not_scored"]))
         for i in needy:
             own = slice(*self._answers.who.searchsorted([i, i + 1]))
-            ends, sizes = self._stages[2][own, : len(data.schema)], self.sizes.to_numpy()[own]
-            scale = self.request.scale[i, : len(data.schema)]
+            ends = self.plans.after[own, : len(data.schema)]
+            sizes = self.plans.sizes[own]
+            scale = self.request.prices.scale[i, : len(data.schema)]
             apart, from_real = (
                 data.schema.changes(ends[:, None], others, scale).sum(axis=2)
                 for others in (ends, real)
@@ -342,20 +338,15 @@ class Result:
         return range(first + answer, end)
 
     @cached_property
-    def _stages(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A row an answer: the applicant, the same with their own actions, and the final state."""
-        request, acted, who = self.request, self._answers.acted, self._answers.who
-        return request.numbers[who], acted, settle(request, acted, who)
-
-    @cached_property
     def _tidy(self) -> pd.DataFrame:
         """`to_frame`, indexed by the answer's position."""
-        request, who, sizes = self.request, self._answers.who, self.sizes.to_numpy()
+        request, who, sizes = self.request, self.plans.who, self.plans.sizes
         row, j = np.nonzero((sizes != 0) | (self.effects.to_numpy() != 0))
-        in_turn = np.lexsort([request.rank[who[row], j], sizes[row, j] == 0, row])
+        in_turn = np.lexsort([request.prices.rank[who[row], j], sizes[row, j] == 0, row])
         row, j = row[in_turn], j[in_turn]
         frames = (
-            request.schema.to_frame(end, continuous=request.continuous) for end in self._stages[::2]
+            request.schema.to_frame(end, continuous=request.room.continuous)
+            for end in (self.plans.before, self.plans.after)
         )
         before, after = (frame.astype(object).to_numpy()[row, j] for frame in frames)
         columns = {
@@ -366,16 +357,16 @@ class Result:
             "before": pd.Series(before, row, dtype=object),
             "after": pd.Series(after, row, dtype=object),
             "size": sizes[row, j],
-            "cost": sizes[row, j] * request.weights[who[row], j],
+            "cost": sizes[row, j] * request.prices.weights[who[row], j],
             "padding": self._answers.padding[row, j],
         }
-        if request.follows.any():
+        if request.effects.follows.any():
             columns["action"] = self.actions.to_numpy()[row, j]
             columns["effect"] = self.effects.to_numpy()[row, j]
         return pd.DataFrame(columns, row)
 
     def _values(self, numbers: np.ndarray, index: pd.Index) -> pd.DataFrame:
-        schema, continuous = self.request.schema, self.request.continuous
+        schema, continuous = self.request.schema, self.request.room.continuous
         return schema.table.to_frame(schema.features_of(numbers), index, continuous=continuous)
 
     def _by_answer(self, values: np.ndarray) -> pd.DataFrame:

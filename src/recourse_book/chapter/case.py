@@ -20,6 +20,7 @@ from recourse_book.models.relu_stack import ReluStack
 from recourse_book.models.retraining import retrain
 from recourse_book.plots.theme import use_theme
 from recourse_book.problem.check import check
+from recourse_book.problem.plans import Plans
 from recourse_book.problem.request import Request, make_request
 
 STORIES = {
@@ -155,22 +156,24 @@ def room_to_move(model: Classifier, applicants: pd.DataFrame, features: list[str
     return make_request(model, applicants, features, changes_categories=False)
 
 
-def best_alone(model: Classifier, room: Request) -> tuple[np.ndarray, np.ndarray]:
+def best_alone(model: Classifier, request: Request) -> tuple[np.ndarray, np.ndarray]:
     """By applicant and feature: the probability at the better end of its room, and that end."""
-    best, values = np.full(room.numbers.shape, -1.0), room.numbers.copy()
-    for j in np.flatnonzero((room.ranked | room.dropped).any(axis=0)):
-        for end in (room.lowest, room.highest):
-            moved = room.numbers.copy()
-            moved[:, j] = np.where(room.movable[:, j], end[:, j], moved[:, j])
-            reached = np.where(room.ranked[:, j], _probability(model, room, moved), -0.5)
+    best, values = np.full(request.before.shape, -1.0), request.before.copy()
+    for j in np.flatnonzero((request.prices.ranked | request.prices.dropped).any(axis=0)):
+        for end in (request.room.lowest, request.room.highest):
+            moved = request.before.copy()
+            moved[:, j] = np.where(request.room.movable[:, j], end[:, j], moved[:, j])
+            reached = np.where(
+                request.prices.ranked[:, j], _probability(model, request, moved), -0.5
+            )
             values[:, j] = np.where(reached > best[:, j], moved[:, j], values[:, j])
             best[:, j] = np.maximum(best[:, j], reached)
     return best, values
 
 
-def _probability(model: Classifier, room: Request, acted: np.ndarray) -> np.ndarray:
+def _probability(model: Classifier, request: Request, acted: np.ndarray) -> np.ndarray:
     """After each applicant's own actions, or 0 where those would break a rule."""
-    return np.nan_to_num(check(model, room, acted, np.arange(len(acted)))[1])
+    return np.nan_to_num(check(model, Plans(request, np.arange(len(acted)), acted))[1])
 
 
 def _running_example(
@@ -179,7 +182,7 @@ def _running_example(
     """Someone clearly refused, whom either of two features could help, if there is such a one."""
     schema, names = model.data.controls, rankable_features(model.data)
     request = room_to_move(model, refused, names)
-    before = _probability(model, request, request.numbers)
+    before = _probability(model, request, request.before)
     alone, best_values = best_alone(model, request)
     best = alone.copy()
     story = [name for name in STORIES.get(model.data.name, []) if name in names]
@@ -187,13 +190,13 @@ def _running_example(
         best[:, schema.position(name)] += 2 * (len(story) - place)
     strongest = np.argsort(-best, axis=1, kind="stable")[:, : min(len(names), 4)]
     in_pair = (np.arange(len(schema)) == strongest[:, :2, None]).any(axis=1)
-    together = _probability(model, request, np.where(in_pair, best_values, request.numbers))
+    together = _probability(model, request, np.where(in_pair, best_values, request.before))
     weaker = np.take_along_axis(alone, strongest[:, :2], axis=1).min(axis=1)
-    has_room = request.movable & (request.lowest < request.highest)
+    has_room = request.room.movable & (request.room.lowest < request.room.highest)
     complete = np.take_along_axis(has_room, strongest, axis=1).all(axis=1)
     cutoff = model.cutoff
     is_narrow = together <= cutoff + (1 - cutoff) / 5
     from_typical = np.abs(before - 0.6 * cutoff)
     i = np.lexsort([from_typical, weaker <= cutoff, is_narrow, ~complete, together <= cutoff])[0]
-    order = [schema.names[j] for j in strongest[i] if request.ranked[i, j]]
+    order = [schema.names[j] for j in strongest[i] if request.prices.ranked[i, j]]
     return refused.iloc[[i]], order, [schema.names[j] for j in strongest[i, :2]]

@@ -13,9 +13,11 @@ def choose_features(case: Case, count: int) -> list[str]:
     """The running applicant's order, then what would help them most on its own."""
     require_count("The number of features", count)
     schema = case.data.controls
-    room = room_to_move(case.model, case.applicant, rankable_features(case.data))
-    reached = best_alone(case.model, room)[0][0]
-    helpful = [schema.names[j] for j in np.argsort(-reached, kind="stable") if room.ranked[0, j]]
+    request = room_to_move(case.model, case.applicant, rankable_features(case.data))
+    reached = best_alone(case.model, request)[0][0]
+    helpful = [
+        schema.names[j] for j in np.argsort(-reached, kind="stable") if request.prices.ranked[0, j]
+    ]
     return list(dict.fromkeys([*case.order, *helpful]))[:count]
 
 
@@ -28,10 +30,10 @@ def choose_applicants(
     """
     require_count("The number of applicants", count)
     pool = pd.concat([case.applicant, case.applicants.drop(case.label, errors="ignore")])
-    room = room_to_move(case.model, pool, features)
-    moving = (room.movable & (room.lowest < room.highest)).sum(axis=1)
+    request = room_to_move(case.model, pool, features)
+    moving = (request.room.movable & (request.room.lowest < request.room.highest)).sum(axis=1)
     rows = np.lexsort([-moving, pool.index != case.label])
-    pool = pool.iloc[rows[~room.dropped[rows].any(axis=1)][: 10 * count]]
+    pool = pool.iloc[rows[~request.prices.dropped[rows].any(axis=1)][: 10 * count]]
     method = "wachter_m" if case.model.logit else "sampling"
     quick = find_recourse(case.model, pool, method, order=features, confidence=confidence)
     return pool.iloc[np.argsort(quick.summary["answers"].to_numpy() == 0, kind="stable")[:count]]

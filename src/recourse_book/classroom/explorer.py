@@ -69,14 +69,14 @@ def explorer(
     names, model = list(features), next(iter(results.values())).model
     if not isinstance(model.logit, ReluStack):
         raise ValueError(f"The explorer can export only a ReLU network, not {model.name}.")
-    room = room_to_move(model, applicants, names)
-    schema, orders = room.schema, every_order(names)
-    for i, j in np.argwhere(room.dropped):
+    request = room_to_move(model, applicants, names)
+    schema, orders = request.schema, every_order(names)
+    for i, j in np.argwhere(request.prices.dropped):
         raise ValueError(
             f"Applicant {applicants.index.tolist()[i]!r} has a special code or no value for "
             f"{schema.names[j]!r}, which a slider cannot show. Leave out one or the other."
         )
-    advice = [_advice(result, room, names, orders) for result in results.values()]
+    advice = [_advice(result, request, names, orders) for result in results.values()]
     inputs = dict(zip(schema.quantities.tolist(), schema.slots.tolist(), strict=True))
     inputs |= {j: block.start for j, block in schema.one_hots.items()}
     content: dict[str, Any] = {
@@ -87,19 +87,19 @@ def explorer(
         "columns": [
             {
                 "label": f.label,
-                "input": None if j in room.tables else inputs[j],
+                "input": None if j in request.effects.tables else inputs[j],
                 "scale": f.scale,
                 "range": [f.minimum, f.maximum],
-                "discrete": bool(room.discrete[j]),
+                "discrete": bool(request.room.discrete[j]),
                 "unordered": f.kind == "unordered",
-                "known": room.values_of(j).tolist(),
+                "known": request.values_of(j).tolist(),
                 "levels": list(map(str, f.levels))
-                or ["no", "yes"] * (j in room.tables and f.maximum == 1),
+                or ["no", "yes"] * (j in request.effects.tables and f.maximum == 1),
             }
             for j, f in enumerate(schema)
         ],
         "applicants": [
-            _applicant(room.take(np.array([i])), names)
+            _applicant(request.take(np.array([i])), names)
             | {"label": str(label), "advice": [by_order[i] for by_order in advice]}
             for i, label in enumerate(applicants.index)
         ],
@@ -107,35 +107,42 @@ def explorer(
     return Widget("explorer", content)
 
 
-def _applicant(room: Request, names: list[str]) -> dict[str, Any]:
+def _applicant(request: Request, names: list[str]) -> dict[str, Any]:
     """One applicant: where they stand, what follows from each slider, and what binds them."""
-    schema, now = room.schema, np.nan_to_num(room.numbers[0])
+    schema, now = request.schema, np.nan_to_num(request.before[0])
 
     def slider(j: int) -> dict[str, Any]:
         feature = schema.features[j]
-        low, high = np.where(room.movable[0, j], [room.lowest[0, j], room.highest[0, j]], now[j])
+        low, high = np.where(
+            request.room.movable[0, j],
+            [request.room.lowest[0, j], request.room.highest[0, j]],
+            now[j],
+        )
         ends = [min(feature.least_real, low, now[j]), max(feature.maximum, high, now[j])]
         return {
             "text": format_value(feature, feature.to_values(now[[j]])[0]),
             "allowed": [low, high],
-            "step": room.step[0, j] * (room.step[0, j] > feature.precision),
-            "ends": [0, high] if j in room.tables else ends,
+            "step": request.room.step[0, j] * (request.room.step[0, j] > feature.precision),
+            "ends": [0, high] if j in request.effects.tables else ends,
         }
 
     return {
         "now": now.tolist(),
-        "inputs": schema.to_inputs(room.numbers)[0].tolist(),
+        "inputs": schema.to_inputs(request.before)[0].tolist(),
         "sliders": [slider(schema.position(name)) for name in names],
-        "most": int(room.max_changes[0]),
-        "tables": [[a, moved, changes[0].tolist()] for a, (moved, changes) in room.tables.items()],
+        "most": int(request.room.max_changes[0]),
+        "tables": [
+            [a, moved, changes[0].tolist()]
+            for a, (moved, changes) in request.effects.tables.items()
+        ],
         "formulas": [
             [e.effect, _tree(e.function.node, schema)]
-            for e in room.equations
+            for e in request.effects.equations
             if e.applies[0] and isinstance(e.function, Formula)
         ],
         "rules": [
             list(zip(rule.terms.tolist(), rule.limits[0].tolist(), strict=True))
-            for rule in room.rules
+            for rule in request.room.rules
         ],
     }
 
@@ -149,13 +156,13 @@ def _tree(node: Any, schema: Schema) -> Any:
 
 
 def _advice(
-    result: Result, room: Request, names: list[str], orders: list[tuple[str, ...]]
+    result: Result, request: Request, names: list[str], orders: list[tuple[str, ...]]
 ) -> list[dict[str, Any]]:
     """By applicant and order. A change is [feature, new number, its text, size, is it padding]."""
-    found: list[dict[str, Any]] = [{} for _ in room.numbers]
+    found: list[dict[str, Any]] = [{} for _ in request.before]
     changes: dict[int, list[Any]] = {}
     for c in result.to_frame().query("size > 0").itertuples():
-        feature = room.schema[c.feature]
+        feature = request.schema[c.feature]
         number = feature.levels.index(c.after) if feature.is_category else float(c.after)
         text = format_value(feature, c.after, c.before)
         change = [names.index(c.feature), number, text, c.size, c.padding]

@@ -72,8 +72,8 @@ def request_behind(model: Classifier, applicant: int, file_format: str) -> Reque
     schema = Schema([without_likely_codes(feature) for feature in model.data.schema])
     data = replace(model.data, schema=schema, constraints=second_format_limits(model.data))
     request = make_request(replace(model, data=data), person, lift=file_format == FIRST_FORMAT)
-    unrounded = tuple(equation._replace(rounding=None) for equation in request.equations)
-    return replace(request, equations=unrounded)
+    unrounded = tuple(equation._replace(rounding=None) for equation in request.effects.equations)
+    return replace(request, effects=replace(request.effects, equations=unrounded))
 
 
 def second_format_limits(data: Dataset) -> Constraints:

@@ -11,7 +11,7 @@ from recourse_book.classroom.migration import model_behind, request_behind
 from recourse_book.experiment import mean_interval, share_interval
 from recourse_book.methods import METHODS
 from recourse_book.models.classifier import Classifier
-from recourse_book.problem.effects import settle
+from recourse_book.problem.plans import Plans
 
 MEASURES = {
     "intuitive": "Intuitive, 1–10",
@@ -31,7 +31,7 @@ def adjusted_probability(model: Classifier, shown: pd.DataFrame, signs: np.ndarr
     """
     model = model_behind(shown, model)
     request = request_behind(model, int(shown["applicant"].iloc[0]), format_of(shown))
-    schema, person, columns = request.schema, request.numbers, shown["column"].to_numpy(dtype=int)
+    schema, person, columns = request.schema, request.before, shown["column"].to_numpy(dtype=int)
     features = [schema.features[j] for j in columns]
     now, scale = person[0, columns], schema.scale[columns]
     moves = (shown["advised"] - shown["now"]).to_numpy(dtype=float) / MILLION
@@ -43,10 +43,10 @@ def adjusted_probability(model: Classifier, shown: pd.DataFrame, signs: np.ndarr
     advised = now + np.sign(moves) * distance
     low = np.min([[feature.least_real for feature in features], now, advised], axis=0)
     is_action = columns >= len(schema.table)
-    tops = np.where(is_action, request.highest[0, columns], [f.maximum for f in features])
+    tops = np.where(is_action, request.room.highest[0, columns], [f.maximum for f in features])
     acted = np.repeat(person, len(signs), axis=0)
     acted[:, columns] = np.clip(now + signs * distance, low, np.max([tops, now, advised], axis=0))
-    after = settle(request, acted, np.zeros(len(signs), dtype=int))
+    after = Plans(request, np.zeros(len(signs), dtype=int), acted).after
     # Where a derived column has no value, as after a division by zero, there is no approval.
     is_whole = (np.isnan(after) == np.isnan(person)).all(axis=1, keepdims=True)
     states = schema.features_of(np.where(is_whole, after, person))

@@ -11,7 +11,7 @@ from recourse_book.advice.interview import Interview
 from recourse_book.advice.result import Result
 from recourse_book.models.classifier import Classifier
 from recourse_book.problem.cost import Cost, price
-from recourse_book.problem.effects import amounts_towards
+from recourse_book.problem.moves import amounts_towards
 from recourse_book.problem.request import make_request
 from recourse_book.util.validation import require_number, require_seed
 
@@ -48,7 +48,7 @@ class HiddenCosts:
         request, labels = self._request, plans.index
         who, schema = self.applicants.index.get_indexer(labels), request.schema
         amounts = amounts_towards(request, schema.table.to_numbers(plans), who)
-        sizes = schema.changes(0 * amounts, amounts, request.scale[who])
+        sizes = schema.changes(0 * amounts, amounts, request.prices.scale[who])
         return pd.Series(price(sizes**power, self.weights.loc[labels].to_numpy()), labels)
 
     def ratio(self, plans: pd.DataFrame) -> pd.Series:

@@ -1,36 +1,46 @@
 """DiCE: several counterfactuals at once, pushed apart by a determinant."""
 
-from collections.abc import Callable
+from functools import partial
+from typing import Literal
 
 import torch
 from torch import Tensor
 
-from recourse_book.methods.search.descent import Loss, descend
-from recourse_book.methods.search.finishing import fill_up, round_to_valid, sparsify
-from recourse_book.methods.search.weights import by_input, mad_weights
-from recourse_book.problem import Candidates, Problem
-from recourse_book.util.validation import (
-    require_choice,
-    require_count,
-    require_flag,
-    require_number,
-)
+from recourse_book.methods.descent import descend
+from recourse_book.methods.mad import mad_weights
+from recourse_book.methods.options import Count, Flag, Positive, UpTo100, Weight
+from recourse_book.problem import Candidates, Point, Problem, Relaxed
+from recourse_book.problem.batch import SAFETY
 
-MOST_ANSWERS = 100
-# The hinge is satisfied once the logit is this far past its threshold.
-HINGE_MARGIN = 0.1
+HINGE_MARGIN = 0.1  # μ: the hinge lets go once the margin is this large
+RIDGE = 1e-4  # on K's diagonal, so that det K has a slope even where two answers coincide
+STRETCHES = (1.0, 1.02, 1.05, 1.1, 1.2, 1.35, 1.6, 2.0, 3.0, 5.0, 10.0)
+# Two answers that differ only in real numbers must be this far apart to count as distinct.
+APART = 0.01
+DRAWS = 256
+REFILLS = 4
+
+
+def dice_loss(at: Point, λ1: float, λ2: float) -> Tensor:
+    """The loss of each applicant's k answers together."""
+    k = at.margin.shape[1]
+    hinge = (HINGE_MARGIN - at.margin).relu()
+    K = 1 / (1 + at.apart()) + RIDGE * torch.eye(k)
+    # det K is like a product of k − 1 distances. Above k = 4, a root keeps it from vanishing.
+    det_K = (K.slogdet().logabsdet * 3 / max(k - 1, 3)).exp()
+    return hinge.mean(dim=1) + λ1 * at.cost.mean(dim=1) - λ2 * det_K
 
 
 def dice(
     problem: Problem,
     *,
-    k: int = 4,
-    proximity_weight: float = 0.5,
-    diversity_weight: float = 1.0,
-    distance: str = "range",
-    sparse: bool = True,
-    steps: int = 150,
-    learning_rate: float = 0.05,
+    k: UpTo100 = 4,
+    proximity_weight: Weight = 0.5,
+    diversity_weight: Weight = 1.0,
+    distance: Literal["range", "mad"] = "range",
+    sparse: Flag = True,
+    steps: Count = 150,
+    learning_rate: Positive = 0.05,
 ) -> Candidates:
     """Minimise mean hinge + λ₁ · mean dist(cᵢ, x) − λ₂ · det K, with Kᵢⱼ = 1 ÷ (1 + dist(cᵢ, cⱼ)).
 
@@ -48,71 +58,87 @@ def dice(
         steps: Steps of Adam.
         learning_rate: Adam's first step size, which falls to 0.
     """
-    require_count("k", k, most=MOST_ANSWERS)
-    require_count("steps", steps)
-    require_number("proximity_weight", proximity_weight, allow_low=True)
-    require_number("diversity_weight", diversity_weight, allow_low=True)
-    require_number("learning_rate", learning_rate)
-    require_choice("distance", distance, ("range", "mad"))
-    require_flag("sparse", sparse)
     weights = mad_weights(problem) if distance == "mad" else torch.ones_like(problem.weights)
-    weights, who = weights / weights.mean(dim=1, keepdim=True), problem.everyone()
-    per_input = by_input(problem, weights, who)
+    weights = weights / weights.mean(dim=1, keepdim=True)
+    who = problem.everyone()
+    box = Relaxed(problem, who, problem.low[who], problem.high[who], weights)
+    start = box.lift(problem.snap(problem.random_moves(who.expand(-1, k)), who)) / 2
+    loss = partial(dice_loss, λ1=proximity_weight, λ2=diversity_weight)
+    last = descend(box, start, loss, steps=steps, learning_rate=learning_rate, adaptive=True)
 
-    # det K is like a product of k − 1 distances, and would vanish for a large set.
-    power, push = 3 / max(k - 1, 3), -k * diversity_weight
-    # Every term is multiplied by k, which changes nothing for Adam.
-    loss = Loss(
-        outcome=lambda logit: -(logit < problem.threshold + HINGE_MARGIN).float(),
-        weight=proximity_weight * by_input(problem, weights * problem.weights, who),
-        extra=lambda shifts, own: push * determinant_slope(shifts, per_input[own[:, 0]], power),
-    )
-    start = problem.lift(problem.snap(problem.random_moves(who.expand(-1, k)), who), who) / 2
-    shifts = descend(
-        problem, who, start, _box(problem), loss,
-        steps=steps, learning_rate=learning_rate, adaptive=True,
-        project=_mixer(problem) if problem.schema.one_hots else None,
-    )  # fmt: skip
-    moves = fill_up(problem, round_to_valid(problem, shifts), weights)
+    # From here on, moves are shaped (applicant, k, feature).
+    moves = fill_up(problem, round_to_valid(box, last), weights)
     if sparse:
         moves = sparsify(problem, moves)
     trial = torch.arange(k).repeat(problem.n)
-    return Candidates(moves.flatten(0, 1), who.expand(-1, k).flatten(), trial=trial, keep=k)
+    return Candidates(moves.flatten(0, 1), who.repeat_interleave(k), trial=trial, keep=k)
 
 
-def determinant_slope(shifts: Tensor, weights: Tensor, power: float = 1.0) -> Tensor:
-    """The gradient of (det K)^power by Jacobi's formula, for shifts (applicant, k, input)."""
-    apart = shifts[:, :, None] - shifts[:, None]
-    kernel = 1 / (1 + (apart.abs() @ weights[..., None])[..., 0])
-    regular = kernel + 1e-4 * torch.eye(shifts.shape[1])
-    value = (power * regular.slogdet().logabsdet).exp()[:, None, None]
-    by_distance = -2 * power * value * regular.inverse() * kernel**2
-    return (by_distance[:, :, None] @ apart.sign_())[:, :, 0] * weights
+def round_to_valid(box: Relaxed, points: Tensor) -> Tensor:
+    """Round each answer, and stretch it by the least that makes it valid."""
+    problem = box.problem
+    moves = torch.stack([problem.snap(box.lower(points * s), box.who) for s in STRETCHES], dim=2)
+    first = _is_valid(problem, moves, box.who[..., None]).int().argmax(dim=2)
+    return moves.take_along_dim(first[..., None, None], dim=2)[:, :, 0]
 
 
-def _box(problem: Problem) -> tuple[Tensor, Tensor]:
-    """The bounds on each input's shift. A category may become any mixture of real levels."""
+def fill_up(problem: Problem, moves: Tensor, weights: Tensor) -> Tensor:
+    """Replace each invalid or repeated answer by the nearest new one among random variations."""
+    moves = moves.clone()
+    k = moves.shape[1]
+    for _ in range(REFILLS):
+        wanting = _is_repeated(problem, moves) | ~_is_valid(problem, moves, problem.everyone())
+        rows = wanting.any(dim=1).nonzero()[:, 0]
+        if not len(rows):
+            break
+        who = rows[:, None]
+        draws = max(DRAWS, 8 * k)
+        # Reaching past the bounds gives their ends, and so the corners, a fair chance.
+        anywhere = problem.random_moves(who.expand(-1, draws)) * (1.5 - problem.unordered / 2)
+        redrawn = problem.uniform(*anywhere.shape) < problem.uniform(len(rows), draws, 1)
+        pool = problem.snap(anywhere.where(redrawn, moves[rows][:, torch.arange(draws) % k]), who)
+        distance = (problem.sizes(pool) * (weights * problem.weights)[who]).sum(dim=-1)
+        distance[~_is_valid(problem, pool, who)] = torch.inf
+        for i in range(k):
+            distance[_alike(problem, pool, moves[rows, i, None], rows)[..., 0]] = torch.inf
+        for i in range(k):
+            nearest, choice = distance.min(dim=1)
+            new = pool[torch.arange(len(rows)), choice]
+            replaced = wanting[rows, i] & nearest.isfinite()
+            moves[rows[replaced], i] = new[replaced]
+            is_taken = _alike(problem, pool, new[:, None], rows)[..., 0] & replaced[:, None]
+            distance[is_taken] = torch.inf
+    # What is still a near copy of another is withdrawn: no change at all is never valid.
+    return moves * ~_is_repeated(problem, moves)[..., None]
+
+
+def sparsify(problem: Problem, moves: Tensor) -> Tensor:
+    """Put features back, least useful first, while each answer stays valid and distinct."""
     who = problem.everyone()
-    low, high = (
-        problem.lift(end[who] * ~problem.unordered, who) for end in (problem.low, problem.high)
-    )
-    for j, block in problem.schema.one_hots.items():
-        free, now = problem.high[who, j, None] > 0, problem.inputs[:, None, block]
-        real = torch.zeros_like(now)
-        real[..., list(problem.schema.features[j].trained_levels)] = 1
-        low[..., block], high[..., block] = -now * free, real * (1 - now) * free
-    return low, high
+    others = ~torch.eye(moves.shape[1], dtype=torch.bool)
+    _, slope = problem.margin_and_slope(moves, who)
+    turns = (slope * moves).masked_fill(moves == 0, torch.inf).argsort(dim=2, stable=True)
+    for turn in turns[..., : int((moves != 0).sum(dim=2).max())].unbind(dim=2):
+        trial = problem.snap(moves.scatter(2, turn[..., None], 0), who, along=False)
+        clashes = (_alike(problem, trial, moves) & others).any(dim=2) | _is_repeated(problem, trial)
+        better = _is_valid(problem, trial, who) & ~clashes
+        better &= (trial != 0).sum(dim=2) < (moves != 0).sum(dim=2)
+        moves = trial.where(better[..., None], moves)
+    return moves
 
 
-def _mixer(problem: Problem) -> Callable[[Tensor, Tensor], Tensor]:
-    """A projection that keeps each one-hot block's sum: the own level loses what others gain."""
-    member = torch.zeros(problem.schema.width, problem.d)
-    for j, block in problem.schema.one_hots.items():
-        member[block, j] = 1
+def _is_valid(problem: Problem, moves: Tensor, who: Tensor) -> Tensor:
+    return (problem.margin(moves, who) > SAFETY) & problem.allows(moves, who)
 
-    def mix(inputs: Tensor, shifts: Tensor) -> Tensor:
-        own = inputs * member.sum(dim=1)
-        gained = (shifts * (1 - own)) @ member @ member.T
-        return (shifts * (1 - own) - own * gained) / gained.clamp(min=1)
 
-    return mix
+def _is_repeated(problem: Problem, moves: Tensor) -> Tensor:
+    return _alike(problem, moves, moves).tril(-1).any(dim=2)
+
+
+def _alike(
+    problem: Problem, these: Tensor, those: Tensor, rows: Tensor | slice = slice(None)
+) -> Tensor:
+    """For each pair, whether the two are in effect the same advice."""
+    apart = (these[:, :, None] - those[:, None]).abs()
+    unit = problem.step.where(problem.step > 0, APART * 2)[rows]
+    return (apart @ (1 / unit[:, None, :, None]))[..., 0] < 0.5

@@ -6,16 +6,18 @@ import torch
 from scipy.stats import entropy
 from torch import Tensor
 
-from recourse_book.methods.search.archive import SAFETY, steady
+from recourse_book.methods.options import UpTo10000
+from recourse_book.methods.search.archive import steady
 from recourse_book.models.probes import training_sample
 from recourse_book.problem import Candidates, Problem
-from recourse_book.util.validation import require_count, require_number
+from recourse_book.problem.batch import SAFETY
+from recourse_book.util.validation import require_number
 
 OVERSHOOT = 1.02  # the true boundary bends away from the straight one
 BINS = 10
 
 
-def grace(problem: Problem, *, redundancy: float = 0.5, steps: int = 30) -> Candidates:
+def grace(problem: Problem, *, redundancy: float = 0.5, steps: UpTo10000 = 30) -> Candidates:
     """For k = 1, 2, …, step to the linearised boundary with the k steepest features.
 
     The least k that is approved wins. Unlike the original, it ranks only what may move the way
@@ -28,11 +30,11 @@ def grace(problem: Problem, *, redundancy: float = 0.5, steps: int = 30) -> Cand
         steps: The most steps for each k.
     """
     require_number("redundancy", redundancy, high=2)
-    require_count("steps", steps, most=10_000)
     place = _places(problem, redundancy)
     # A row for each applicant and each k that they have features for.
     who, last = (torch.arange(problem.d) < place.isfinite().sum(dim=1, keepdim=True)).nonzero().T
-    taken, going = place[who] <= last[:, None], torch.arange(len(who))
+    taken = place[who] <= last[:, None]
+    going = torch.arange(len(who))
     aim = torch.zeros(len(who), problem.d, dtype=torch.float64)
     moves = aim.clone()
     for _ in range(steps):
@@ -69,9 +71,11 @@ def _has_room(problem: Problem, moves: Tensor, slope: Tensor, who: Tensor) -> Te
 
 def _places(problem: Problem, redundancy: float) -> Tensor:
     """Each feature's place among those that an applicant takes, from 0, or infinity."""
-    who, still = torch.arange(problem.n), torch.zeros_like(problem.low)
+    who = torch.arange(problem.n)
+    still = torch.zeros_like(problem.low)
     slope = steady(problem.margin_and_slope(still, who)[1])
-    useful, rows = _has_room(problem, still, slope, who), training_sample(problem.model.data)[0]
+    useful = _has_room(problem, still, slope, who)
+    rows = training_sample(problem.model.data)[0]
     alike = torch.zeros(problem.d, problem.d, dtype=torch.bool)
     for j, k in torch.combinations(useful[:, : rows.shape[1]].any(dim=0).nonzero()[:, 0]):
         alike[j, k] = alike[k, j] = symmetrical_uncertainty(rows[:, j], rows[:, k]) >= redundancy

@@ -3,15 +3,17 @@
 import torch
 from torch import Tensor
 
+from recourse_book.methods.options import Positive, UpTo10000
 from recourse_book.problem import Candidates, Problem
-from recourse_book.util.validation import require_count, require_number
 
 GROWTH = 1.3  # from one shell's radius to the next, so that few shells span any room
 PAST_THE_CORNER = 4  # times the farthest allowed move: by then most draws lie on the bounds
 NEW_CATEGORY = 0.5  # a draw of this size rounds to a change of category, whose size is 1
 
 
-def growing_spheres(problem: Problem, *, samples: int = 200, radius: float = 0.05) -> Candidates:
+def growing_spheres(
+    problem: Problem, *, samples: UpTo10000 = 200, radius: Positive = 0.05
+) -> Candidates:
     """Sample ever wider shells around the applicant, and simplify the nearest approved point.
 
     Unlike the original, it moves each sample to a value that the applicant is allowed, and its
@@ -22,12 +24,12 @@ def growing_spheres(problem: Problem, *, samples: int = 200, radius: float = 0.0
         samples: Points drawn in each shell.
         radius: That of the first sphere, as a Euclidean length of weighted sizes.
     """
-    require_count("samples", samples, most=10_000)
-    require_number("radius", radius)
     farthest = problem.sizes(problem.high.maximum(-problem.low)) * problem.weights
-    best, inner = torch.zeros_like(problem.low), 0.0
+    best = torch.zeros_like(problem.low)
+    inner = 0.0
     found = torch.zeros(problem.n, dtype=torch.bool)
-    while (waiting := ~found & (inner < PAST_THE_CORNER * farthest.norm(dim=1))).any():
+    waiting = farthest.any(dim=1)
+    while waiting.any():
         who = waiting.nonzero()
         moves = _shell(problem, who, inner, radius, samples)
         approved = problem.passes(moves.flatten(0, 1), who.repeat_interleave(samples))
@@ -36,6 +38,7 @@ def growing_spheres(problem: Problem, *, samples: int = 200, radius: float = 0.0
         best[waiting] = moves[torch.arange(len(who)), nearest]
         found[waiting] = least.isfinite()
         inner, radius = radius, radius * GROWTH
+        waiting = ~found & (inner < PAST_THE_CORNER * farthest.norm(dim=1))
     who = found.nonzero()[:, 0]
     return Candidates(_undo_smallest_first(problem, best[who], who), who)
 

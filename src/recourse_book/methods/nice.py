@@ -4,14 +4,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from recourse_book.methods.options import Count
 from recourse_book.problem import Candidates, Problem
-from recourse_book.problem.effects import amounts_towards, to_moves
-from recourse_book.util.validation import require_count
 
 AT_ONCE = 25  # neighbours tried together; the first few are usually enough
 
 
-def nice(problem: Problem, *, neighbours: int = 250) -> Candidates:
+def nice(problem: Problem, *, neighbours: Count = 250) -> Candidates:
     """Copy a rightly approved training row's values, the most helpful first, until approval.
 
     Unlike the original, it copies the nearest value that the applicant is allowed, so it takes
@@ -21,12 +20,13 @@ def nice(problem: Problem, *, neighbours: int = 250) -> Candidates:
         problem: The applicants.
         neighbours: How many of the nearest rows to try.
     """
-    require_count("neighbours", neighbours)
     target, who = _nearest_approved(problem, neighbours)
-    moves, copied = torch.zeros_like(target), torch.zeros_like(target, dtype=torch.bool)
+    moves = torch.zeros_like(target)
+    copied = torch.zeros_like(target, dtype=torch.bool)
     going = torch.arange(len(who))
     while len(going):
-        left, own = (target[going] != 0) & ~copied[going], who[going]
+        own = who[going]
+        left = (target[going] != 0) & ~copied[going]
         row, j = left.nonzero().T
         with_one_more = copied[going][row].scatter(1, j[:, None], True)
         tried = problem.snap(target[going][row] * with_one_more, own[row])
@@ -40,21 +40,19 @@ def nice(problem: Problem, *, neighbours: int = 250) -> Candidates:
 
 def _nearest_approved(problem: Problem, neighbours: int) -> tuple[Tensor, Tensor]:
     """For those who have such a neighbour: the move that copies all that they may, and `who`."""
-    data, request, schema = problem.model.data, problem.request, problem.model.data.schema
+    data, schema = problem.model.data, problem.schema.table
     rows = schema.to_numbers(data.train[data.labels.loc[data.train.index]])
     rows = rows[problem.model.approves_numbers(rows)]
-    copyable = np.where(schema.holds_code(rows) & (not request.continuous), np.nan, rows)
+    copyable = np.where(schema.holds_code(rows) & (not problem.continuous), np.nan, rows)
     targets, who = [problem.low[:0]], []
-    for i, person in enumerate(request.schema.features_of(request.numbers)):
-        scale, weights = request.scale[i, : len(schema)], request.weights[i, : len(schema)]
-        distance = schema.changes(person[None], rows, scale) @ weights
-        values = copyable[np.argsort(distance, kind="stable")[:neighbours]]
-        same = np.full(len(values), i)
-        moves = to_moves(request, amounts_towards(request, values, same), same)
-        for some in torch.from_numpy(moves).split(AT_ONCE) if len(moves) else ():
+    for i in range(problem.n):
+        nearest = problem.distances(i, rows).argsort(kind="stable")[:neighbours]
+        for first in range(0, len(nearest), AT_ONCE):
+            some = copyable[nearest[first : first + AT_ONCE]]
             own = torch.full((len(some),), i)
-            allowed = problem.snap(some, own)
-            if len(approved := allowed[problem.passes(allowed, own)]):
+            allowed = problem.snap(problem.moves_towards(some, own), own)
+            approved = allowed[problem.passes(allowed, own)]
+            if len(approved):
                 targets.append(approved[:1])
                 who.append(i)
                 break

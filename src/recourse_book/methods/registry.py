@@ -1,10 +1,10 @@
 """The table of methods. A new method is one file, and one line here."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, get_args, get_origin
 
 from recourse_book.methods.dice import dice
 from recourse_book.methods.exact import exact
@@ -62,6 +62,17 @@ class Method:
         parameters = list(inspect.signature(self.search).parameters.values())[1:]
         return {parameter.name: parameter.default for parameter in parameters}
 
+    def check(self, options: Mapping[str, object]) -> None:
+        """Raise a `ValueError` for an option that its annotation rules out."""
+        parameters = inspect.signature(self.search).parameters
+        for name, value in options.items():
+            kind = parameters[name].annotation
+            if get_origin(kind) is Literal:
+                require_choice(name, value, get_args(kind))
+            for require in getattr(kind, "__metadata__", ()):
+                if callable(require):
+                    require(name, value)
+
 
 # A descent moves every feature at once, and has no way to choose a few.
 _descent = partial(Method, width="trials", refuses=("max_changes",))
@@ -90,10 +101,11 @@ METHODS = {
 }
 
 
-def as_method(given: Any) -> Method:
+def as_method(given: str | Method | Callable[..., Candidates]) -> Method:
     """A method from its name, or from a bare search, of which nothing more is assumed."""
     if callable(given):
         return Method(given, needs="predictions")
-    if not isinstance(given, Method):
-        require_choice("method", given, METHODS)
-    return given if isinstance(given, Method) else METHODS[given]
+    if isinstance(given, Method):
+        return given
+    require_choice("method", given, METHODS)
+    return METHODS[given]

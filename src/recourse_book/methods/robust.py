@@ -1,25 +1,44 @@
 """ROAR and PROBE: advice with room for a model that shifts, or for a person who is imprecise."""
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from scipy.special import ndtri
 from torch import Tensor
+from torch.nn.functional import softplus
+from torch.special import ndtr
 
-from recourse_book.methods.search.archive import SAFETY
-from recourse_book.methods.search.descent import Loss, descend
-from recourse_book.methods.search.weights import by_input
-from recourse_book.problem import Candidates, Problem
-from recourse_book.util.validation import require_count, require_number
+from recourse_book.methods.descent import descend
+from recourse_book.methods.options import Count, Positive, Share, UpTo100, Weight
+from recourse_book.problem import Candidates, Point, Problem, Relaxed
+from recourse_book.problem.batch import SAFETY
 
-Local = Callable[[Tensor, Tensor, Tensor], Tensor]  # of the inputs, their logit and its slope
 LEARNING_RATE = 0.05
 # A descent overshoots or, once rounded, falls short. These multiples of its end are tried.
 STRETCHES = torch.logspace(-1, 0.25, 101, dtype=torch.float64)
 SHORT = "The model would approve some advice, but none was found with the room that was asked for."
 
 
-def roar(problem: Problem, *, shift: float = 0.1, trials: int = 8, steps: int = 100) -> Candidates:
+def worst_margin(z: Tensor, x: Tensor, Δ: float) -> Tensor:
+    """The least margin of a linear model whose intercept and weights may each shift by Δ."""
+    return z - Δ * (x.abs().sum(dim=-1) + 1)
+
+
+def roar_loss(at: Point, λ: Tensor, Δ: float) -> Tensor:
+    """The cross-entropy under the worst model, plus λ × cost."""
+    return softplus(-worst_margin(at.margin, at.inputs, Δ)) + λ * at.cost
+
+
+def probe_loss(at: Point, λ: Tensor, s: float, target: float) -> Tensor:
+    """Wachter's loss, plus any excess of the chance of failing, 1 − Φ(z ÷ s‖∇z‖), over a target."""
+    failing = 1 - ndtr(at.margin / (s * at.slope.norm(dim=-1) + 1e-12))
+    return (failing - target).relu() + softplus(-at.margin) + λ * at.cost
+
+
+def roar(
+    problem: Problem, *, shift: Weight = 0.1, trials: UpTo100 = 8, steps: Count = 100
+) -> Candidates:
     """Minimise the worst cross-entropy of a linear model whose weights may shift, plus λ × cost.
 
     A model that is not linear is replaced by its tangent at the current point. The answer is the
@@ -31,25 +50,20 @@ def roar(problem: Problem, *, shift: float = 0.1, trials: int = 8, steps: int = 
         trials: How many values of λ to try, from 1 down by thirds.
         steps: Steps of Adam for each.
     """
-    require_number("shift", shift, allow_low=True)
 
-    def worst(inputs: Tensor, logit: Tensor, slope: Tensor) -> Tensor:
-        return logit - problem.threshold - shift * (inputs.abs().sum(dim=-1) + 1)
+    def spare(z: Tensor, x: Tensor, slope: Tensor) -> Tensor:
+        return worst_margin(z, x, shift)
 
-    def gradient(inputs: Tensor, logit: Tensor, slope: Tensor) -> Tensor:
-        pull = worst(inputs, logit, slope).sigmoid() - 1
-        return pull[..., None] * (slope - shift * inputs.sign())
-
-    return _cheapest(problem, gradient, worst, trials, steps)
+    return _cheapest(problem, partial(roar_loss, Δ=shift), spare, trials, steps)
 
 
 def probe(
     problem: Problem,
     *,
-    noise: float = 0.1,
-    invalidation: float = 0.35,
-    trials: int = 8,
-    steps: int = 100,
+    noise: Positive = 0.1,
+    invalidation: Share = 0.35,
+    trials: UpTo100 = 8,
+    steps: Count = 100,
 ) -> Candidates:
     """Minimise max(0, chance of failing under noise − target) + cross-entropy + λ × cost.
 
@@ -63,44 +77,42 @@ def probe(
         trials: As for `roar`.
         steps: As for `roar`.
     """
-    require_number("noise", noise)
-    require_number("invalidation", invalidation, 0, 1)
 
-    def spare(inputs: Tensor, logit: Tensor, slope: Tensor) -> Tensor:
-        return logit - problem.threshold + ndtri(invalidation) * noise * slope.norm(dim=-1)
+    def spare(z: Tensor, x: Tensor, slope: Tensor) -> Tensor:
+        return z + ndtri(invalidation) * noise * slope.norm(dim=-1)
 
-    def gradient(inputs: Tensor, logit: Tensor, slope: Tensor) -> Tensor:
-        # The slope counts as constant, which it is between the bends of a ReLU network.
-        margin, spread = logit - problem.threshold, noise * slope.norm(dim=-1) + 1e-12
-        density = (-((margin / spread) ** 2) / 2).exp() / (spread * (2 * torch.pi) ** 0.5)
-        hinge = density * (spare(inputs, logit, slope) < 0)
-        return (margin.sigmoid() - 1 - hinge)[..., None] * slope
-
-    return _cheapest(problem, gradient, spare, trials, steps)
+    loss = partial(probe_loss, s=noise, target=invalidation)
+    return _cheapest(problem, loss, spare, trials, steps)
 
 
 def _cheapest(
-    problem: Problem, gradient: Local, room: Local, trials: int, steps: int
+    problem: Problem,
+    loss: Callable[..., Tensor],
+    spare: Callable[[Tensor, Tensor, Tensor], Tensor],
+    trials: int,
+    steps: int,
 ) -> Candidates:
-    """Descend for each λ, and keep the cheapest that has room."""
-    require_count("trials", trials, most=100)
-    require_count("steps", steps)
-    who, weights = problem.everyone(), 3.0 ** -torch.arange(trials)[:, None]
-    low, high = (problem.lift(end[who], who) for end in (problem.low, problem.high))
-    loss = Loss(torch.zeros_like, weights * by_input(problem, problem.weights, who), local=gradient)
-    shifts = descend(
-        problem, who, torch.zeros_like(low).expand(-1, trials, -1), (low, high), loss,
-        steps=steps, learning_rate=LEARNING_RATE, adaptive=True,
-    )  # fmt: skip
-    stretched = problem.lower(shifts, who)[:, :, None] * STRETCHES[:, None]
-    moves = problem.snap(stretched, who[..., None])
-    states = problem.state(moves, who[..., None])
+    """Descend for each λ, and keep the cheapest answer that has some margin to `spare`."""
+    who = problem.everyone()
+    box = Relaxed(problem, who, problem.low[who], problem.high[who])
+    start = torch.zeros_like(box.low).expand(-1, trials, -1)
+    loss = partial(loss, λ=3.0 ** -torch.arange(trials))
+    last = descend(box, start, loss, steps=steps, learning_rate=LEARNING_RATE, adaptive=True)
+
+    who = who[..., None]  # moves are now shaped (applicant, trial, stretch, feature)
+    moves = problem.snap(box.lower(last)[:, :, None] * STRETCHES[:, None], who)
+    states = problem.state(moves, who)
     logit, slope = problem.logit_and_slope(states)
-    valid = (logit > problem.threshold + SAFETY) & problem.allows(moves, who[..., None])
-    enough = valid & (room(states, logit, slope) > SAFETY)
-    cost, stretch = problem.cost(moves, who[..., None]).where(enough, torch.inf).min(dim=2)
-    owner, trial = found = cost.isfinite().nonzero(as_tuple=True)
+    margin = logit - problem.threshold
+    valid = (margin > SAFETY) & problem.allows(moves, who)
+    enough = valid & (spare(margin, states, slope) > SAFETY)
+    cost, stretch = problem.cost(moves, who).where(enough, torch.inf).min(dim=2)
+    owner, trial = cost.isfinite().nonzero().T
     short = valid.any(dim=(1, 2)) & ~enough.any(dim=(1, 2))
-    causes = dict.fromkeys(who[short, 0].tolist(), SHORT)
-    moves = moves[owner, trial, stretch[found]]
-    return Candidates(moves, owner, trial=trial, priority=cost[found], causes=causes)
+    return Candidates(
+        moves[owner, trial, stretch[owner, trial]],
+        owner,
+        trial=trial,
+        priority=cost[owner, trial],
+        causes=dict.fromkeys(short.nonzero()[:, 0].tolist(), SHORT),
+    )

@@ -2,15 +2,15 @@
 
 import torch
 
+from recourse_book.methods.options import Count, Flag, UpTo10000
 from recourse_book.methods.search import sizes
 from recourse_book.methods.search.archive import Archive, steady
 from recourse_book.methods.search.refining import refine
 from recourse_book.problem import Candidates, Problem
-from recourse_book.util.validation import require_count, require_flag
 
 
 def sampling(
-    problem: Problem, *, rounds: int = 30, samples: int = 64, strict: bool = False
+    problem: Problem, *, rounds: Count = 30, samples: UpTo10000 = 64, strict: Flag = False
 ) -> Candidates:
     """Draw some moves. Then try each feature alone, mix what pays, vary the best, and trim it.
 
@@ -23,14 +23,12 @@ def sampling(
         samples: Moves tried for an applicant in each round.
         strict: Accept only advice that keeps the whole order.
     """
-    require_count("rounds", rounds)
-    require_count("samples", samples, most=10_000)
-    require_flag("strict", strict)
     archive = Archive(problem, strict=strict)
 
     # In place of a gradient: how the margin varies with each feature over random moves.
     moves = problem.snap(archive.unsort(sizes.anywhere(archive, 4 * samples)), archive.who)
-    drawn, chance = archive.sort(moves), problem.margin(moves, archive.who).sigmoid().nan_to_num()
+    drawn = archive.sort(moves)
+    chance = problem.margin(moves, archive.who).sigmoid().nan_to_num()
     centred = drawn - drawn.mean(dim=1, keepdim=True)
     slope = steady((centred * chance[..., None]).mean(dim=1, keepdim=True))
     worth = archive.uniform(archive.m, 4 * samples) * (drawn != 0)
@@ -40,10 +38,8 @@ def sampling(
     top, amount, offset = archive.uniform(3, 2 * samples).split(1, dim=2)
     level = drawn[:, : 2 * samples]
     sign = torch.where(archive.unordered & (level > 0), level, sizes.direction(archive, slope))
-    size = amount / archive.sort(problem.stretch)[..., :1]
-    size = (size * (torch.arange(archive.m) < top * archive.length)).minimum(
-        sizes.room(archive, sign)
-    )
+    is_top = torch.arange(archive.m) < top * archive.length
+    size = (amount / archive.stretch[..., :1] * is_top).minimum(sizes.room(archive, sign))
     for shape in (size, size.cummin(dim=2).values):
         archive.offer(sizes.rounded(archive, shape, sign, offset, upwards=False))
 

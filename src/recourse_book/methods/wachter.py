@@ -1,22 +1,32 @@
 """The three methods of Singh et al. They share a loss, and differ in what may move."""
 
+from functools import partial
+from typing import Literal
+
 import torch
 from torch import Tensor
+from torch.nn.functional import softplus
 
-from recourse_book.methods.search.descent import Loss, descend
-from recourse_book.methods.search.weights import by_input
-from recourse_book.problem import Candidates, Problem
-from recourse_book.util.validation import require_choice, require_count, require_number
+from recourse_book.methods.descent import descend
+from recourse_book.methods.options import Count, Positive, UpTo10000, Weight
+from recourse_book.problem import Candidates, Point, Problem, Relaxed
+
+Start = Literal["random", "applicant"]
+
+
+def wachter_loss(at: Point, λ: float) -> Tensor:
+    """L(δ) = −log h(x′) + λ Σ |δⱼ|, where −log h is the softplus of −z."""
+    return softplus(-at.margin) + λ * at.cost
 
 
 def wachter(
     problem: Problem,
     *,
-    trials: int = 50,
-    steps: int = 100,
-    distance_weight: float = 0.05,
-    learning_rate: float = 0.01,
-    start: str = "random",
+    trials: UpTo10000 = 50,
+    steps: Count = 100,
+    distance_weight: Weight = 0.05,
+    learning_rate: Positive = 0.01,
+    start: Start = "random",
 ) -> Candidates:
     """Minimise BCE(h(x′), favourable) + λ‖x′ − x‖₁ by plain gradient descent.
 
@@ -33,17 +43,17 @@ def wachter(
             with no change; all trials would then be the same, so one is run.
     """
     everything = torch.ones(problem.n, 1, problem.d, dtype=torch.bool)
-    return _descents(problem, everything, trials, steps, distance_weight, learning_rate, start)
+    return descend_stages(problem, everything, trials, steps, distance_weight, learning_rate, start)
 
 
 def staged(
     problem: Problem,
     *,
-    trials: int = 50,
-    steps: int = 100,
-    distance_weight: float = 0.05,
-    learning_rate: float = 0.01,
-    start: str = "random",
+    trials: UpTo10000 = 50,
+    steps: Count = 100,
+    distance_weight: Weight = 0.05,
+    learning_rate: Positive = 0.01,
+    start: Start = "random",
 ) -> Candidates:
     """Run `wachter` on the top K features of the order, for each K. It takes the same options.
 
@@ -52,44 +62,33 @@ def staged(
     """
     top = torch.ones(problem.n, 1, problem.d, dtype=torch.bool)
     if problem.has_order:
-        stages = torch.arange(1, problem.d + 1)[:, None]
-        top = problem.rank[:, None] < stages
-        top &= top.sum(dim=2, keepdim=True) == stages  # no stage beyond the size of M
-    return _descents(problem, top, trials, steps, distance_weight, learning_rate, start)
+        K = torch.arange(1, problem.d + 1)[:, None]
+        top = problem.rank[:, None] < K
+        top &= top.sum(dim=2, keepdim=True) == K  # no stage beyond the size of M
+    return descend_stages(problem, top, trials, steps, distance_weight, learning_rate, start)
 
 
-def _descents(
+def descend_stages(
     problem: Problem,
     masks: Tensor,
     trials: int,
     steps: int,
     distance_weight: float,
     learning_rate: float,
-    start: str,
+    start: Start,
 ) -> Candidates:
     """One descent for each applicant, stage and trial. `masks` is (applicant, stage, feature)."""
-    require_count("trials", trials, most=10_000)
-    require_count("steps", steps)
-    require_number("distance_weight", distance_weight, allow_low=True)
-    require_number("learning_rate", learning_rate)
-    require_choice("start", start, ("random", "applicant"))
-    trials = trials if start == "random" else 1
+    # A row for each stage that an applicant has, and a column for each trial.
     who, stage = masks.any(dim=2).nonzero().T[..., None]
-    allowed, each_trial = masks[who, stage], who.expand(-1, trials)
-
-    low, high = (problem.lift(end[who] * allowed, who) for end in (problem.low, problem.high))
-    first = torch.zeros_like(low)
+    allowed = masks[who, stage]
+    first = torch.zeros_like(problem.low[who])
     if start == "random":
-        first = problem.lift(problem.random_moves(each_trial).mul_(allowed), who)
-    weight = distance_weight * by_input(problem, problem.weights, who)
-    loss = Loss(lambda logit: (logit - problem.threshold).sigmoid_().sub_(1), weight)
-    shifts = descend(
-        problem, who, first, (low, high), loss,
-        steps=steps, learning_rate=learning_rate,
-    )  # fmt: skip
-    return Candidates(
-        problem.snap(problem.lower(shifts, who), who, allowed).flatten(0, 1),
-        each_trial.flatten(),
-        stage=(stage + 1).expand(-1, trials).flatten(),
-        trial=torch.arange(trials).repeat(len(who)),
-    )
+        first = problem.random_moves(who.expand(-1, trials)) * allowed
+
+    box = Relaxed(problem, who, problem.low[who] * allowed, problem.high[who] * allowed)
+    loss = partial(wachter_loss, λ=distance_weight)
+    last = descend(box, box.lift(first), loss, steps=steps, learning_rate=learning_rate)
+    moves = problem.snap(box.lower(last), who, allowed)
+
+    who, stage, trial = torch.broadcast_tensors(who, stage + 1, torch.arange(moves.shape[1]))
+    return Candidates(moves.flatten(0, 1), who.flatten(), stage.flatten(), trial.flatten())

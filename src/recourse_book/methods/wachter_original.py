@@ -4,29 +4,38 @@ from functools import partial
 
 import torch
 from torch import Tensor
+from torch.nn.functional import logsigmoid
 
-from recourse_book.methods.search.descent import Loss, descend
-from recourse_book.methods.search.weights import by_input, mad_weights
-from recourse_book.problem import Candidates, Problem
+from recourse_book.methods.descent import descend
+from recourse_book.methods.mad import mad_weights
+from recourse_book.methods.options import Count, Flag, Positive, Share, UpTo10000
+from recourse_book.problem import Candidates, Point, Problem, Relaxed
 from recourse_book.problem.cost import price
-from recourse_book.util.validation import require_count, require_flag, require_number
+from recourse_book.util.validation import require_number
 
 # Beyond this, Adam's squared gradients would overflow.
 GREATEST_WEIGHT = 1e15
+
+
+def original_loss(at: Point, λ: float, y: float, threshold: float) -> Tensor:
+    """L(x′) = λ (h(x′) − y′)² + Σ |x′ⱼ − xⱼ| ÷ MADⱼ. The box measures its cost in MADs."""
+    # By way of the logarithm, h keeps its slope where single precision rounds it to 1.
+    h = logsigmoid(at.margin + threshold).exp()
+    return λ * (h - y) ** 2 + at.cost
 
 
 def wachter_original(
     problem: Problem,
     *,
     target: float | None = None,
-    tolerance: float = 0.05,
-    restarts: int = 5,
-    return_all: bool = False,
-    rounds: int = 36,
-    steps: int = 40,
-    first_weight: float = 10.0,
+    tolerance: Share = 0.05,
+    restarts: UpTo10000 = 5,
+    return_all: Flag = False,
+    rounds: Count = 36,
+    steps: Count = 40,
+    first_weight: Positive = 10.0,
     growth: float = 2.0,
-    learning_rate: float = 0.05,
+    learning_rate: Positive = 0.05,
 ) -> Candidates:
     """Minimise λ(h(x′) − y′)² + Σ |Δⱼ| ÷ MADⱼ, and raise λ until h(x′) is within ε of y′.
 
@@ -51,41 +60,40 @@ def wachter_original(
     aim = confidence + (1 - confidence) / 5 if target is None else target
     if aim != 1:
         require_number("target", aim, confidence, 1)
-    require_count("restarts", restarts, most=10_000)
-    require_count("rounds", rounds)
-    require_count("steps", steps)
-    require_number("tolerance", tolerance, 0, 1)
-    require_number("first_weight", first_weight)
     require_number("growth", growth, 1)
-    require_number("learning_rate", learning_rate)
-    require_flag("return_all", return_all)
 
     def arrived(moves: Tensor, who: Tensor) -> Tensor:
         probability = (problem.margin(moves, who) + problem.threshold).sigmoid()
         return (probability > confidence + 1e-6) & ((probability - aim).abs() < tolerance * 0.999)
 
-    who, weights = torch.arange(problem.n).repeat_interleave(restarts), mad_weights(problem)
-    moves, low, high = problem.random_moves(who), problem.low[who], problem.high[who]
-    answers, ended = torch.zeros_like(moves), torch.zeros_like(who)
-    weight = min(first_weight, GREATEST_WEIGHT)
+    weights = mad_weights(problem)
+    who = torch.arange(problem.n).repeat_interleave(restarts)
+    low, high = problem.low[who], problem.high[who]
+    moves = problem.random_moves(who)
+    answers = torch.zeros_like(moves)
+    ended = torch.zeros_like(who)  # the round in which each restart arrived
+    λ = min(first_weight, GREATEST_WEIGHT)
     for number in range(1, rounds + 1):
-        if not len(going := (ended == 0).nonzero()[:, 0]):
+        going = (ended == 0).nonzero()[:, 0]
+        if not len(going):
             break
         own = who[going]
-        start, *box = (problem.lift(part[going], own) for part in (moves, low, high))
-        loss = Loss(
-            partial(_squared_slope, aim=aim, weight=weight), by_input(problem, weights, own)
-        )
-        shifts = descend(
-            problem, own, start, (box[0], box[1]), loss,
-            steps=steps, learning_rate=learning_rate, adaptive=True,
-        )  # fmt: skip
-        moves[going] = problem.lower(shifts, own)
+        box = Relaxed(problem, own, low[going], high[going], weights)
+        loss = partial(original_loss, λ=λ, y=aim, threshold=problem.threshold)
+        start = box.lift(moves[going])
+        last = descend(box, start, loss, steps=steps, learning_rate=learning_rate, adaptive=True)
+        moves[going] = box.lower(last)
         answers[going] = problem.snap(moves[going], own)
         ended[going] = number * arrived(answers[going], own)
+
+        # Where rounding spoilt an answer, pin the feature that it moved most. The others make up.
         spoilt = going[(ended[going] == 0) & arrived(moves[going], own)]
-        _pin(problem, spoilt, who, moves, answers, low, high)
-        weight = min(weight * growth, GREATEST_WEIGHT)
+        j = (moves - answers)[spoilt].abs().argmax(dim=1)
+        # A move that was rounded to nothing would only be tried again, so take its first step.
+        first_step = problem.step.maximum(problem.gap)[who[spoilt], j] * moves[spoilt, j].sign()
+        pinned = answers[spoilt, j].where(answers[spoilt, j] != 0, first_step)
+        low[spoilt, j] = high[spoilt, j] = pinned.clamp(low[spoilt, j], high[spoilt, j])
+        λ = min(λ * growth, GREATEST_WEIGHT)
 
     done = ended > 0
     return Candidates(
@@ -97,26 +105,3 @@ def wachter_original(
         keep=restarts if return_all else 1,
         window=(aim - tolerance, aim + tolerance),
     )
-
-
-def _squared_slope(logit: Tensor, aim: float, weight: float) -> Tensor:
-    probability = logit.sigmoid()
-    return 2 * weight * (probability - aim) * probability * (-logit).sigmoid()
-
-
-def _pin(
-    problem: Problem,
-    rows: Tensor,
-    who: Tensor,
-    moves: Tensor,
-    rounded: Tensor,
-    low: Tensor,
-    high: Tensor,
-) -> None:
-    """Where rounding spoilt an answer, fix the feature that it moved most. The others make up."""
-    error = (moves[rows] - rounded[rows]).abs()
-    worst = error.argmax(dim=1)
-    away = problem.step.maximum(problem.gap)[who[rows], worst] * moves[rows, worst].sign()
-    # A move that was rounded to nothing would only be tried again, so take its first step.
-    value = torch.where(rounded[rows, worst] == 0, away, rounded[rows, worst])
-    low[rows, worst] = high[rows, worst] = value.clamp(low[rows, worst], high[rows, worst])

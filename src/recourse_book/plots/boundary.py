@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from recourse_book.advice.result import Result
 from recourse_book.models.classifier import Classifier
 from recourse_book.plots.theme import APPROVED_AREA, NEUTRAL, REFUSED_AREA, wrap
-from recourse_book.problem.effects import knock_on
+from recourse_book.problem.moves import knock_on
 from recourse_book.problem.request import make_request
 
 GRID = 120
@@ -47,7 +47,7 @@ def plot_boundary(ax: Axes, model: Classifier, applicant: pd.DataFrame, pair: li
     amounts = np.zeros((x.size, len(schema)))
     amounts[:, list(map(schema.position, pair))] = np.column_stack([x.ravel(), y.ravel()]) - here
     amounts += np.nan_to_num(knock_on(request, amounts, np.zeros(x.size, dtype=int)))
-    states = schema.features_of(request.numbers + amounts)
+    states = schema.features_of(request.before + amounts)
     probability = model.probability_of_numbers(states).reshape(x.shape)
     ax.contourf(
         x, y, probability, levels=[-1, model.cutoff, 2], colors=[REFUSED_AREA, APPROVED_AREA]

@@ -29,7 +29,7 @@ class Plane:
         self.model, self.applicant, self.pair = model, applicant, pair
         self.columns = [schema.position(name) for name in pair]
         self._scale = schema.scale[self.columns]
-        now = self._problem.request.numbers[0, self.columns]
+        now = self._problem.request.before[0, self.columns]
         self.origin = np.where(np.isnan(now), [schema[name].median for name in pair], now)
         ends = np.array([(schema[name].least_real, schema[name].maximum) for name in pair])
         low, high = self.moves(ends.T)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 from torch import Tensor
 
+from recourse_book import metrics
 from recourse_book.data.schema import Schema
 from recourse_book.util.validation import require_choice, require_number
 
@@ -60,8 +61,7 @@ class Cost:
         if isinstance(order, str | Set | Mapping) or not isinstance(order, Iterable):
             raise ValueError(f"An order is a list of feature names, easiest first, not {order!r}.")
         names = list(order)
-        if repeated := [name for name in names if names.count(name) > 1]:
-            raise ValueError(f"{repeated[0]!r} appears twice in the order. Name it once.")
+        require_once(names)
         weights = typical_weights(len(names))
         others = float(np.e * weights[-1]) if names else 1.0
         return cls(dict(zip(names, weights, strict=True)), scale, others)
@@ -82,9 +82,22 @@ class Cost:
         return _filled(schema.scale.copy(), self.scale, schema, acts_for)
 
 
+def require_once(order: list[str]) -> None:
+    for name in order:
+        if order.count(name) > 1:
+            raise ValueError(f"{name!r} appears twice in the order. Name it once.")
+
+
 def price(sizes: Array, weights: Array) -> Array:
     """Σ weight × size, along the last axis."""
     return (sizes * weights).sum(-1)
+
+
+def count_violations(sizes: np.ndarray, least: np.ndarray) -> np.ndarray:
+    """Violated pairs, in the order of preference. No change above `least` hides in a tie."""
+    if least.min(initial=1) > 0.999 * metrics.TOLERANCE:
+        return metrics.violations(sizes)
+    return metrics.violations(sizes, np.maximum(least, metrics.TOLERANCE * sizes.clip(max=1)))
 
 
 def typical_weights(count: int) -> np.ndarray:

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from recourse_book.data.constraints import Constraints
 from recourse_book.data.formulas import Requirement
 from recourse_book.data.schema import Schema
+from recourse_book.problem.applicants import Shared
 
 
 class Rule(NamedTuple):
@@ -18,21 +19,33 @@ class Rule(NamedTuple):
     Attributes:
         terms: A row an inequality, and a column a feature.
         limits: A row an applicant, and a column an inequality. Infinite where the rule lapses.
+        slack: The same shape: the excess that is no more than rounding, which `Plans` removes.
     """
 
     terms: np.ndarray
     limits: np.ndarray
+    slack: np.ndarray = np.empty(0)
 
-    def excess(self, states: np.ndarray, who: Any = slice(None)) -> np.ndarray:
+    @property
+    def binds(self) -> np.ndarray:
+        """For each applicant, whether the rule has not lapsed."""
+        return self.limits.max(axis=1) < np.inf
+
+    def is_kept(self, states: np.ndarray, who: np.ndarray) -> np.ndarray:
+        """Whether each state keeps it, give or take its slack."""
+        return (self.excess(states, who) <= self.slack[who]).any(axis=1)
+
+    def excess(self, states: np.ndarray, who: np.ndarray | slice = slice(None)) -> np.ndarray:
         """How far each state is past each limit, less what rounding can add to a sum."""
         used = self.terms.any(axis=0)
         values, terms = states[:, used], self.terms[:, used].T
-        values = values if np.isfinite(values).all() else np.nan_to_num(values)  # which is slow
+        if not np.isfinite(values).all():  # asked first, since to replace them is slow
+            values = np.nan_to_num(values)
         return values @ terms - self.limits[who] - 4e-16 * (np.abs(values) @ np.abs(terms))
 
 
 def read_rules(
-    shared: list[tuple[list[int], Constraints]],
+    shared: Shared,
     schema: Schema,
     numbers: np.ndarray,
     stuck: np.ndarray,
@@ -45,8 +58,9 @@ def read_rules(
         own = list(_own_rules(constraints, schema, numbers[rows], stuck[rows]))
         for text in constraints.rules:
             own += _written(Requirement(text), schema, numbers[rows], stuck[rows], discrete)
-        for terms, limits in own:
-            seen[key := terms.tobytes()] += 1
+        for terms, limits, _ in own:
+            key = terms.tobytes()
+            seen[key] += 1
             if (key, seen[key]) not in rules:
                 rules[key, seen[key]] = Rule(terms, np.full((len(numbers), len(terms)), np.inf))
             rules[key, seen[key]].limits[rows] = limits
@@ -67,7 +81,8 @@ def _written(
     rule: Requirement, schema: Schema, numbers: np.ndarray, stuck: np.ndarray, discrete: np.ndarray
 ) -> Iterator[Rule]:
     """Whoever already breaks the rule may stay as far from its demand as they are."""
-    values, (excuses, demands) = np.nan_to_num(numbers), rule.read(schema, discrete)
+    values = np.nan_to_num(numbers)
+    excuses, demands = rule.read(schema, discrete)
     pairs = [
         (len(a.limits), np.vstack([a.terms, b.terms]), np.append(a.limits, b.limits))
         for a, b in product(excuses, demands)
@@ -86,7 +101,8 @@ def _written(
 def _own_rules(
     constraints: Constraints, schema: Schema, numbers: np.ndarray, stuck: np.ndarray
 ) -> Iterator[Rule]:
-    unit, values = np.eye(len(schema)), np.nan_to_num(numbers)
+    unit = np.eye(len(schema))
+    values = np.nan_to_num(numbers)
     for pair in constraints.never_exceeds:
         a, b = map(schema.position, pair)
         excess = np.maximum(values[:, [a]] - values[:, [b]], 0)
@@ -113,16 +129,17 @@ def mend(
     says which comes first.
     """
     j = np.flatnonzero(terms)
-    weight, own = np.abs(terms[j]), amounts[:, j] * np.sign(terms[j])
+    weight = np.abs(terms[j])
+    own = amounts[:, j] * np.sign(terms[j])
     helpful_end = np.where(terms[j] > 0, ends[0][:, j], -ends[1][:, j])
     ways = [np.where(own > 0, 0, own - helpful_end), own.clip(min=0)]
-    added, step = np.zeros_like(amounts), step[:, j]
+    added = np.zeros_like(amounts)
+    step = step[:, j]
     for room in ways if along else ways[::-1]:
         worth = room.clip(min=0) * weight
         taken = (excess[:, None] - worth.cumsum(axis=1) + worth).clip(0, worth) / weight
-        taken = np.where(
-            step > 0, np.ceil(taken / np.where(step > 0, step, 1) - 1e-7) * step, taken
-        )
+        whole_steps = np.ceil(taken / np.where(step > 0, step, 1) - 1e-7) * step
+        taken = np.where(step > 0, whole_steps, taken)
         added[:, j] -= taken * np.sign(terms[j])
         excess = excess - (taken * weight).sum(axis=1)
     return added

@@ -59,14 +59,15 @@ class Box:
 
     def on_grid(self, moves: np.ndarray, *, up: bool) -> np.ndarray:
         """Each move, rounded down or up to whole steps unless it is within a hair of one."""
-        step, way = self.problem.step[self.i].numpy(), -1 if up else 1
+        step = self.problem.step[self.i].numpy()
+        way = -1 if up else 1
         steps = np.floor(way * moves / np.where(step > 0, step, 1) + 1e-6)
         return np.where(step > 0, way * steps * step, moves)
 
     def halves(self, j: int) -> list[Self]:
         """The box, cut in the middle of one feature."""
-        middle, cut = (self.low + self.high) / 2, np.arange(self.problem.d) == j
-        below = self.on_grid(middle, up=False)
+        cut = np.arange(self.problem.d) == j
+        below = self.on_grid((self.low + self.high) / 2, up=False)
         return [
             replace(self, high=np.where(cut, below, self.high)),
             replace(self, low=np.where(cut, below + self.problem.step[self.i].numpy(), self.low)),
@@ -77,40 +78,37 @@ class Box:
         most = min(self.budget, float(price(self.reach, self.problem.weights[self.i].numpy())))
         middle = (self.floor + most) / 2
         is_thick = self.floor < THIN * most
-        return [replace(self, budget=middle), replace(self, floor=middle)] * is_thick
+        return [replace(self, budget=middle), replace(self, floor=middle)] if is_thick else []
 
     def within(self, budget: float) -> Self | None:
         """The part that the budget, the order and the cap leave, if there is any."""
-        problem, weights = self.problem, self.problem.weights[self.i].numpy()
-        most_changes, cone = int(problem.max_changes[self.i]), self.cone
-        budget, hair = min(budget, self.budget), float(problem.least[self.i]) / 2
-        need, reach = np.abs(self.origin), self.reach.copy()
+        problem, cone = self.problem, self.cone
+        weights = problem.weights[self.i].numpy()
+        most_changes = int(problem.max_changes[self.i])
+        budget = min(budget, self.budget)
+        hair = float(problem.least[self.i]) / 2
+        need = np.abs(self.origin)
         for above, below in reversed(list(pairwise(cone))):
             need[above] = max(need[above], self.on_grid(need[[below]], up=True)[above])
         floor = float(price(need, weights))
-        reach = np.minimum(reach, need + (budget - floor) / weights)
+        reach = np.minimum(self.reach, need + (budget - floor) / weights)
         # In the cone a feature takes along all those above it, and outruns none of them.
         reach[cone] = np.minimum(reach[cone], budget / weights[cone].cumsum())
         reach[cone[most_changes:]] = 0
         reach = self.on_grid(reach, up=False)
         for above, below in pairwise(cone):
             reach[below] = min(reach[below], self.on_grid(reach[[above]], up=False)[below])
-        if (
-            (floor := max(floor, self.floor)) > budget
-            or (need > reach + hair).any()
-            or (need > 0).sum() > most_changes
-        ):
+        floor = max(floor, self.floor)
+        if floor > budget or (need > reach + hair).any() or (need > 0).sum() > most_changes:
             return None
 
         reach = np.where(problem.schema.unordered & (reach > 0), math.inf, reach)
         low, high = np.maximum(self.low, -reach), np.minimum(self.high, reach)
         for j, gap in enumerate(problem.gap[self.i].tolist()):
             if j in problem.options or gap:
-                ends = (
-                    problem.options[j][self.i].numpy()
-                    if j in problem.options
-                    else np.array([0, gap, -gap, low[j], high[j]])
-                )
+                ends = np.array([0, gap, -gap, low[j], high[j]])
+                if j in problem.options:
+                    ends = problem.options[j][self.i].numpy()
                 ends = ends[(low[j] - hair <= ends) & (ends <= high[j] + hair)]
                 ends = ends[(ends == 0) | (np.abs(ends) >= gap - hair)]
                 if not len(ends):

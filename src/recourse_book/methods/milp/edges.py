@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from recourse_book.methods.milp.moves import Moves
-from recourse_book.methods.search.thresholds import move_to
 from recourse_book.models.trees import Trees
+from recourse_book.problem.thresholds import move_to
 
 # A real number aims this share of its range past an edge. That is far within the solver's
 # tolerance, so it rules nothing out.
@@ -26,8 +26,10 @@ class Edges:
     """
 
     def __init__(self, trees: Trees, moves: Moves) -> None:
-        self.trees, self.moves, box = trees, moves, moves.box
-        self.now, schema = box.problem.request.numbers[box.i], box.problem.schema
+        self.trees = trees
+        self.moves = moves
+        box, schema = moves.box, moves.problem.schema
+        self.now = box.problem.request.before[box.i]
         spans = np.add(moves.program.span(moves.change), moves.offset)
         self.low, self.high = np.where(moves.follows, spans, [box.low, box.high])
         self.is_above = self.now[trees.feature] >= trees.above
@@ -43,7 +45,7 @@ class Edges:
         problem, i, is_own = self.moves.problem, self.moves.box.i, not self.moves.follows[j]
         below, above, now = self.trees.below[edges], self.trees.above[edges], self.now[j]
         if j in problem.options:
-            values = np.union1d(problem.request.known_values[j], now)
+            values = np.union1d(problem.request.room.known_values[j], now)
             below = values[(np.searchsorted(values, below, "right") - 1).clip(min=0)].clip(
                 max=below
             )
@@ -51,7 +53,7 @@ class Edges:
         # Staying put crosses no edge, and nor does a move too small to count as one.
         was_above, least = self.is_above[edges], float(problem.least[i]) * is_own
         nearest = problem.schema.features[j].rounded(
-            now + np.array([-least, least]) * problem.request.scale[i, j]
+            now + np.array([-least, least]) * float(problem.scale[i, j])
         )
         below = np.where(was_above, below.clip(max=nearest[0]), below)
         above = np.where(was_above, above, above.clip(min=nearest[1]))
@@ -63,8 +65,8 @@ class Edges:
         hair = CLEARANCE * (high - low) + LAST_DIGITS * max(-low, high)
         can_fall, can_rise = down >= low - hair, up <= high + hair
         if is_own:
-            can_fall &= ~was_above | (below >= problem.request.lowest[i, j])
-            can_rise &= was_above | (above <= problem.request.highest[i, j])
+            can_fall &= ~was_above | (below >= problem.request.room.lowest[i, j])
+            can_rise &= was_above | (above <= problem.request.room.highest[i, j])
         self.is_above[edges] = is_above = ~can_fall | (can_rise & (up <= self.moves.offset[j]))
         size = np.where(is_above, -down, up).clip(min=0) * is_own
         self.size[edges] = np.where(can_fall & can_rise, size, np.inf)
@@ -90,14 +92,12 @@ class Edges:
         """The change lies between two staircases, with a stair for each edge that is passed."""
         program, start = self.moves.program, self.moves.offset[j]
         width = max(self.high[j] - self.low[j], LAST_DIGITS * abs(start))
-        row, low, high, down, up = (
-            part / width
-            for part in (
-                self.moves.change[j], self.low[j] - start, self.high[j] - start,
-                self.down[edges] - start, self.up[edges] - start,
-            )
-        )  # fmt: skip
-        if not self.moves.problem.request.discrete[j]:
+        row = self.moves.change[j] / width
+        low = (self.low[j] - start) / width
+        high = (self.high[j] - start) / width
+        down = (self.down[edges] - start) / width
+        up = (self.up[edges] - start) / width
+        if not self.moves.problem.request.room.discrete[j]:
             down, up = down - CLEARANCE * (down != 0), up + CLEARANCE * (up != 0)
 
         def stairs(heights: np.ndarray) -> dict[int, float]:

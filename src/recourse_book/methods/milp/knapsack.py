@@ -4,38 +4,41 @@ Rules and the cap on changes are left out. That can only make advice cheaper, so
 passes the one check is the optimum, and any other applicant goes on to the full program.
 """
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor
 
+from recourse_book.methods.milp.effects import obstacle
 from recourse_book.methods.milp.proof import MARGINS
 from recourse_book.methods.milp.trees import as_logit
-from recourse_book.methods.search.thresholds import move_to, trees_of
 from recourse_book.models.trees import Trees
 from recourse_book.problem import Problem
-from recourse_book.problem.effects import act
+from recourse_book.problem.thresholds import move_to
 
 MOST_PLANS = 1_000_000  # partial plans at once: beyond that, the solver is left to it
 
 
-def settle_by_bins(problem: Problem) -> dict[int, Tensor]:
+def settle_by_bins(problem: Problem, trees: Trees) -> dict[int, Tensor]:
     """For each applicant who is settled: the cheapest move as one row, or no row if none exists."""
-    trees, request = trees_of(problem), problem.request
-    if not trees or problem.has_order or request.follows.any() or not trees.is_scorecard:
+    if problem.has_order or problem.has_effects or problem.request.goal.leeway:
+        return {}
+    if obstacle(problem, 0, np.zeros(problem.d, dtype=bool)):  # then it is the model's, for all
         return {}
     moves, ends = _to_each_bin(problem, trees)
     rate, constant = as_logit(trees, problem)
     points = rate * trees.points(ends)  # the first option of a feature is to stay put
     needs = problem.threshold - constant - points[:, 0].sum(axis=1)[:, None] + MARGINS
     costs = (problem.sizes(moves) * problem.weights[:, None]).numpy()
-    settled, offers, who = dict[int, Tensor](), [moves[:0, 0]], list[int]()
+    nothing = moves[:0, 0]
+    settled: dict[int, Tensor] = {}
+    offers, who = [nothing], []
     for i in np.flatnonzero(~problem.gap.numpy().any(axis=1)).tolist():
-        if (plans := _cheapest(costs[i], points[i] - points[i, 0], needs[i])) is not None:
+        plans = _cheapest(costs[i], points[i] - points[i, 0], needs[i])
+        if plans is not None:
             offers.append(moves[i].gather(0, torch.from_numpy(plans)))
             who += [i] * len(plans)
-            settled |= {} if len(plans) else {i: offers[0]}
+            if not len(plans):
+                settled[i] = nothing
     offered = torch.cat(offers)
     for k in problem.passes(offered, torch.tensor(who, dtype=torch.long)).nonzero()[:, 0].tolist():
         settled.setdefault(who[k], offered[k, None])
@@ -44,7 +47,10 @@ def settle_by_bins(problem: Problem) -> dict[int, Tensor]:
 
 def _to_each_bin(problem: Problem, trees: Trees) -> tuple[Tensor, np.ndarray]:
     """The least move into each bin, and where it ends, shaped (applicant, option, feature)."""
-    request, who, found = problem.request, problem.everyone().numpy(), dict[int, tuple[Any, ...]]()
+    request = problem.request
+    who = problem.everyone().numpy()
+    # By feature: the moves, and the least and the greatest value at which each counts as ending.
+    found: dict[int, tuple[np.ndarray, np.ndarray | float, np.ndarray | float]] = {}
     least, low, high = (part.numpy() for part in (problem.least, problem.low, problem.high))
     for j in np.unique(trees.feature).tolist():
         below, above = trees.below[trees.feature == j], trees.above[trees.feature == j]
@@ -53,7 +59,7 @@ def _to_each_bin(problem: Problem, trees: Trees) -> tuple[Tensor, np.ndarray]:
         elif problem.schema.unordered[j]:
             found[j] = np.arange(high[:, j].max() + 1) * (high[who, j] > 0), -np.inf, np.inf
         else:
-            rises = request.numbers[who, j] < above
+            rises = request.before[who, j] < above
             up = move_to(problem, who, j, above, 1).clip(min=least[who])
             down = move_to(problem, who, j, below, -1).clip(max=-least[who])
             own = np.where(rises, up, down)
@@ -67,7 +73,7 @@ def _to_each_bin(problem: Problem, trees: Trees) -> tuple[Tensor, np.ndarray]:
     for j, parts in found.items():
         for whole, part in zip((moves, floor, ceiling), parts, strict=True):
             whole[:, 1 : 1 + parts[0].shape[1], j] = part
-    ends = act(request, moves.reshape(-1, problem.d), who.repeat(1 + most))
+    ends = problem.plans(torch.from_numpy(moves), problem.everyone()).acted
     return torch.from_numpy(moves), ends.reshape(moves.shape).clip(floor, ceiling)
 
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from recourse_book.methods.milp.box import Box
 from recourse_book.methods.milp.effects import add_effects
 from recourse_book.methods.milp.program import MOST_STEPS, NO_ROW, Program
-from recourse_book.problem.effects import to_amounts
+from recourse_book.problem.moves import to_amounts
 
 
 class Moves:
@@ -31,8 +31,10 @@ class Moves:
     """
 
     def __init__(self, box: Box, deadline: float) -> None:
-        self.box, self.problem, self.program = box, box.problem, Program(deadline)
-        problem, who = box.problem, torch.tensor(box.i)
+        self.box = box
+        self.problem = problem = box.problem
+        self.program = Program(deadline)
+        who = torch.tensor(box.i)
         self.origin, self.reach = box.origin, box.reach
         self._units: list[tuple[int, int, float]] = []  # variable, feature, the move of one unit
         self._stairs: dict[int, float] = {}  # by variable, the move of the stairs below it
@@ -40,7 +42,7 @@ class Moves:
         self._switches: dict[int, int] = {}
         self.landings: dict[int, tuple[list[int], np.ndarray, np.ndarray]] = {}
         for j in np.flatnonzero(box.low < box.high).tolist():
-            if j in problem.request.tables:
+            if j in problem.request.effects.tables:
                 self._add_action(j)
             elif j in problem.options or problem.schema.unordered[j]:
                 self._add_choice(j)
@@ -51,7 +53,8 @@ class Moves:
         for variable, j, unit in self._units:
             self.move[j, variable], base[j, variable] = unit, self._stairs.get(variable, 0)
         rows, constants, levels = add_effects(box, self.program, self.move, base)
-        self.move, scale = self.program.padded(self.move), problem.request.scale[box.i]
+        self.move = self.program.padded(self.move)
+        scale = problem.scale[box.i].numpy()
         self.change = self.move + rows / scale[:, None]
         self.offset = self.origin + constants / scale
         self.follows = rows.any(axis=1) | (constants != 0)
@@ -61,7 +64,8 @@ class Moves:
         self.shift = (shift.numpy().T + self.program.padded(levels))[: problem.inputs.shape[1]]
         start = problem.lift(origin, who, constants)[: problem.inputs.shape[1]]
         self.start = (problem.inputs[who] + start).numpy()
-        self.cost, self.base = problem.cost(units, who).numpy(), float(problem.cost(origin, who))
+        self.cost = problem.cost(units, who).numpy()
+        self.base = float(problem.cost(origin, who))
         self._add_rules(rows, constants)
         self._add_cap()
         self._add_order()
@@ -99,7 +103,8 @@ class Moves:
 
     def _add_quantity(self, j: int) -> None:
         """A move is a rise less a fall, and a binary for each lets only one of them happen."""
-        box, program, step = self.box, self.program, float(self.problem.step[self.box.i, j])
+        box, program = self.box, self.program
+        step = float(self.problem.step[self.box.i, j])
         gap = 0.0 if self.origin[j] else float(self.problem.gap[box.i, j])
         two_ways = box.low[j] < 0 < box.high[j]
         switches = {}
@@ -145,7 +150,8 @@ class Moves:
         binaries = {}
         for move in np.unique(options.numpy() * is_change).tolist():
             if box.low[j] <= move <= box.high[j] and move != self.origin[j]:
-                binaries[binary := self.program.variable(whole=True)] = 1.0
+                binary = self.program.variable(whole=True)
+                binaries[binary] = 1.0
                 self._units.append((binary, j, move - self.origin[j]))
         self.program.require(NO_ROW, binaries, most=1)
 
@@ -153,9 +159,10 @@ class Moves:
         request, i = self.problem.request, self.box.i
         moves = np.vstack([self.move.T, self.origin])
         amounts = np.nan_to_num(to_amounts(request, moves, np.full(len(moves), i)))
-        start = request.numbers[i] + amounts[-1] + constants
-        for rule in request.rules:
-            if np.isfinite(rooms := -rule.excess(start[None], [i])[0]).all():
+        start = request.before[i] + amounts[-1] + constants
+        for rule in request.room.rules:
+            rooms = -rule.excess(start[None], np.array([i]))[0]
+            if np.isfinite(rooms).all():
                 self.program.require_any(rule.terms @ (amounts[:-1].T + effects), rooms)
 
     def exclude(self, low: np.ndarray, high: np.ndarray) -> None:
@@ -177,7 +184,9 @@ class Moves:
 
     def _add_order(self) -> None:
         """Each size is at least the next; or else a binary for each pair excuses it."""
-        order, program, excused = self.box.order.tolist(), self.program, self.box.max_violations
+        program = self.program
+        order = self.box.order.tolist()
+        excused = self.box.max_violations
         if excused >= comb(len(order), 2):
             return
         # One whole step that outruns all of the other feature needs no greater coefficient.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from recourse_book.methods.milp.moves import Moves
-from recourse_book.methods.milp.program import Program
+from recourse_book.methods.milp.program import NO_ROW, Program
 from recourse_book.models.relu_stack import ReluStack
 
 # A unit that swings further than this within one box would drown the solver's tolerances.
@@ -49,7 +49,7 @@ def encode(network: ReluStack, moves: Moves) -> tuple[np.ndarray, float]:
             break
         bounds = [_bounds(program, *unit) for unit in zip(rows, constants, strict=True)]
         bent = {
-            u: _relu(program, rows[u], constants[u], *b)
+            u: relu_unit(program, rows[u], constants[u], *b)
             for u, b in enumerate(bounds)
             if b[0] < 0 < b[1]
         }
@@ -71,11 +71,12 @@ def _bounds(program: Program, row: np.ndarray, constant: float) -> tuple[float, 
     return ends[0], ends[1]
 
 
-def _relu(program: Program, row: np.ndarray, constant: float, low: float, high: float) -> int:
-    """A variable equal to max(input, 0), with a binary that says whether the unit is on."""
-    low, high = min(low, -SLACK), max(high, SLACK)
-    output, on = program.variable(high), program.variable(whole=True)
-    program.require(-row, {output: 1}, least=constant)
-    program.require(-row, {output: 1, on: -low}, most=constant - low)
-    program.require(row[:0], {output: 1, on: -high}, most=0)
-    return output
+def relu_unit(program: Program, row: np.ndarray, constant: float, L: float, U: float) -> int:
+    """Add y = max(s, 0), for an input s = row · variables + constant between L < 0 and U > 0."""
+    L, U = min(L, -SLACK), max(U, SLACK)
+    y = program.variable(U)  # y ≥ 0
+    v = program.variable(whole=True)  # 1 if the unit is on
+    program.require(-row, {y: 1}, least=constant)  # y ≥ s
+    program.require(-row, {y: 1, v: -L}, most=constant - L)  # y ≤ s − L (1 − v)
+    program.require(NO_ROW, {y: 1, v: -U}, most=0)  # y ≤ U v
+    return y

@@ -2,7 +2,7 @@
 
 import math
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import highspy
 import numpy as np
@@ -14,11 +14,17 @@ NEGLIGIBLE = 2e-9
 MOST_STEPS = 1e6
 NO_ROW = np.empty(0)
 HEURISTICS = ("rins", "rens", "root_reduced_cost", "feasibility_jump")
-OPTIONS: dict[str, Any] = {
-    **{"mip_rel_gap": 0.0, "mip_abs_gap": 1e-7, "mip_feasibility_tolerance": 1e-7},
+OPTIONS: dict[str, float | str] = {
+    "mip_rel_gap": 0.0,
+    "mip_abs_gap": 1e-7,
+    "mip_feasibility_tolerance": 1e-7,
     # A good answer is known and the program is pruned, so these would cost more than they save.
-    **{"presolve": "off", "mip_allow_restart": False, "mip_detect_symmetry": False},
-    **{"mip_heuristic_effort": 0.0, "mip_pscost_minreliable": 0, "mip_pool_soft_limit": 1},
+    "presolve": "off",
+    "mip_allow_restart": False,
+    "mip_detect_symmetry": False,
+    "mip_heuristic_effort": 0.0,
+    "mip_pscost_minreliable": 0,
+    "mip_pool_soft_limit": 1,
     **{f"mip_heuristic_run_{name}": False for name in HEURISTICS},
 }
 Status = highspy.HighsModelStatus
@@ -49,11 +55,13 @@ class Program:
 
     def variables(self, count: int, top: float = 1.0, *, whole: bool = False) -> np.ndarray:
         """Add some variables, and return their positions."""
-        new, tops = len(self.top) + np.arange(count, dtype=np.int32), np.full(count, float(top))
+        new = len(self.top) + np.arange(count, dtype=np.int32)
+        tops = np.full(count, float(top))
         self._note(self.highs.addVars(count, np.zeros(count), tops))
         if whole:
             self.highs.changeColsIntegrality(count, new, np.ones(count, dtype=np.uint8))
-        self.top, self.whole = np.append(self.top, tops), np.append(self.whole, [whole] * count) > 0
+        self.top = np.append(self.top, tops)
+        self.whole = np.append(self.whole, np.full(count, whole))
         return new
 
     def variable(self, top: float = 1.0, *, whole: bool = False) -> int:
@@ -97,15 +105,22 @@ class Program:
             if len(rows) == 1:
                 return self.require(row / norm, most=room / norm)
             excuse = max(self.span(row)[1] - room, 0) / norm
-            holds[binary := self.variable(whole=True)] = 1.0
+            binary = self.variable(whole=True)
+            holds[binary] = 1.0
             self.require(row / norm, {binary: excuse}, most=room / norm + excuse)
         self.require(NO_ROW, holds, least=1)
 
     def require_all(
-        self, rows: sparray, positions: np.ndarray, *, least: Any = -math.inf, most: Any = math.inf
+        self,
+        rows: sparray,
+        positions: np.ndarray,
+        *,
+        least: float = -math.inf,
+        most: float | np.ndarray = math.inf,
     ) -> None:
         """`require` for many sparse rows, with a column for each of these variables."""
-        rows, count = rows.tocsr(), rows.shape[0]
+        rows = rows.tocsr()
+        count = rows.shape[0]
         limits = np.full(count, least, dtype=float), np.full(count, most, dtype=float)
         columns = positions[rows.indices]
         self._note(self.highs.addRows(count, *limits, rows.nnz, rows.indptr, columns, rows.data))

@@ -10,12 +10,12 @@ from torch import Tensor
 
 from recourse_book.methods.milp import network, trees
 from recourse_book.methods.milp.box import Box
+from recourse_book.methods.milp.effects import obstacle
 from recourse_book.methods.milp.moves import Moves
-from recourse_book.methods.milp.refusals import further, refused_in
-from recourse_book.methods.search.thresholds import trees_of
+from recourse_book.methods.milp.refusals import refused_near
 from recourse_book.problem import Problem
-from recourse_book.problem.check import score
-from recourse_book.problem.effects import act, to_moves
+from recourse_book.problem.check import check, score
+from recourse_book.problem.moves import to_moves
 
 # How far the logit must clear its threshold. The second is tried if the solver's own tolerance
 # swallows the first. With a user's model's own allowance, it is 0.0001 in probability at most.
@@ -28,7 +28,9 @@ ROUNDING = 1e-4
 FAR_BELOW = 0.01
 MOST_BOXES = 600  # a wild value takes a few for each of its digits
 # Under leeway, each refused point that is found rules out the moves that lead to it.
-MOST_CUTS, TRAPS_AT_ONCE, REAL_STEP = 60, 4, 1e-5
+MOST_CUTS = 60
+TRAPS_AT_ONCE = 4
+REAL_STEP = 1e-5
 TOO_MANY_TRAPS = "Too many cheaper answers lacked the leeway for a proof to rule them all out."
 OUT_OF_TIME = "Time ran out."
 TOO_WIDE = (
@@ -41,17 +43,20 @@ class Proof:
     """The cheapest advice known for applicant `i`, and how much of its cost is proved necessary.
 
     Attributes:
-        best: The advice, as one row of moves, or None.
+        best: The advice, as one row of moves, or no row.
         cost: What it costs.
         floor: What no advice costs less than, in the boxes that were left open.
         cause: Why some were left open.
     """
 
     def __init__(self, problem: Problem, i: int, max_violations: int, time_limit: float) -> None:
-        self.problem, self.i, self.max_violations = problem, i, max_violations
+        self.problem = problem
+        self.i = i
+        self.max_violations = max_violations
         self.deadline = time.monotonic() + time_limit
-        self.best: Tensor | None = None
-        self.cost, self.floor, self.cause = math.inf, math.inf, ""
+        self.best = problem.low[:0]
+        self.cost = self.floor = math.inf
+        self.cause = ""
         self._traps = np.empty(0)  # the refusals within the leeway of the last move offered
 
     @property
@@ -62,23 +67,32 @@ class Proof:
 
     def offer(self, moves: Tensor) -> float:
         """Keep the cheapest of these that passes the one check, if it is better. Give its cost."""
-        problem, who = self.problem, torch.full((len(moves),), self.i)
-        acted = act(problem.request, moves.numpy(), who.numpy())
-        scores = score(problem.request, acted, who.numpy())
-        usable = problem.passes(moves, who).numpy() & ~(scores["violations"] > self.max_violations)
-        self._traps = acted[:0]
+        problem = self.problem
+        plans = problem.plans(moves, torch.tensor(self.i))
+        scores = score(plans)
+        usable = check(problem.model, plans)[0] & ~(scores["violations"] > self.max_violations)
+        self._traps = plans.acted[:0]
         for k in np.flatnonzero(usable)[scores["cost"][usable].argsort(kind="stable")]:
-            if leeway := problem.request.leeway:
-                self._traps = refused_in(
-                    problem, self.i, further(problem, self.i, acted[k], leeway)
-                )[0]
+            if problem.request.goal.leeway:
+                self._traps = refused_near(problem, self.i, plans.acted[k])
             if not len(self._traps):
-                if (cost := float(scores["cost"][k])) < self.cost:
+                cost = float(scores["cost"][k])
+                if cost < self.cost:
                     self.best, self.cost = moves[k, None], cost
                 return cost
         return math.inf
 
     def search(self) -> None:
+        """Improve on the best advice, and prove it the cheapest where the model allows that."""
+        problem = self.problem
+        doubt = obstacle(problem, self.i, (problem.low < problem.high)[self.i].numpy())
+        # A formula that bends cannot even be written into a program.
+        if not (doubt and problem.request.effects.equations):
+            self._search_boxes()
+        if doubt:
+            self.floor, self.cause = 0.0, doubt
+
+    def _search_boxes(self) -> None:
         """Rule out every box, the most promising first, or solve it."""
         boxes = [Box.around(self.problem, self.i, self.max_violations)]
         for _ in range(MOST_BOXES):
@@ -95,14 +109,15 @@ class Proof:
     def _visit(self, box: Box) -> list[Box]:
         """Deal with a box. Return what must be visited in its place."""
         problem = self.problem
-        structure: Any = trees_of(problem) or problem.model.structure
-        assert structure is not None, "find_recourse refuses a model that cannot be encoded"
-        encoding, moves = trees if problem.model.reading else network, Moves(box, self.deadline)
+        encoding = trees if problem.trees else network
+        structure: Any = problem.trees or problem.model.structure
+        moves = Moves(box, self.deadline)
         if encoding.ceiling(structure, moves) < problem.threshold + MARGINS[0]:
             return []
-        if (j := encoding.too_wide(structure, moves)) is not None:
-            return box.halves(j)
-        if encoding is trees and trees.too_large(structure, moves) and box.shells():
+        widest = encoding.too_wide(structure, moves)
+        if widest is not None:
+            return box.halves(widest)
+        if problem.trees and trees.too_large(problem.trees, moves) and box.shells():
             return box.shells()
         if not moves.cost.any():
             self.offer(torch.from_numpy(box.origin)[None])
@@ -142,29 +157,24 @@ class Proof:
         """Ends that just enclose the moves whose leeway reaches a refused point, or its like."""
         problem, request, i = self.problem, self.problem.request, self.i
         ends = np.stack([trap, trap])
-        if (forest := trees_of(problem)) and not request.equations:
+        room, forest = request.room, problem.trees
+        if forest and not request.effects.equations:
             # Between the same two edges, all values are alike to the trees.
-            in_rules = np.any(
-                [0 * trap != 0, *(r.terms.any(axis=0) for r in request.rules)], axis=0
-            )
-            for j in np.flatnonzero(
-                request.movable[i] & (request.step[i] == 0) & ~request.discrete
-            ):
-                if not in_rules[j] and j not in request.known_values:
-                    below, above = (
-                        end[forest.feature == j] for end in (forest.below, forest.above)
-                    )
+            is_real = room.movable[i] & (room.step[i] == 0) & ~room.discrete
+            for j in np.flatnonzero(is_real):
+                if j not in room.known_values and not any(r.terms[:, j].any() for r in room.rules):
+                    below = forest.below[forest.feature == j]
+                    above = forest.above[forest.feature == j]
                     ends[0, j] = above.max(where=above <= trap[j], initial=-np.inf)
                     ends[1, j] = below.min(where=below >= trap[j], initial=np.inf)
-        amounts = np.where(request.stuck[i], 0, ends - request.numbers[i])
+        amounts = np.where(request.room.stuck[i], 0, ends - request.before[i])
         low, high = to_moves(request, amounts, np.array([i, i]))
-        shrink = 1 / (1 + request.leeway * ~problem.schema.unordered)
+        shrink = 1 / (1 + request.goal.leeway * ~problem.schema.unordered)
         low, high = np.minimum(low, low * shrink), np.maximum(high, high * shrink)
         step = problem.step[i].numpy()
         unit = np.where(step > 0, step, REAL_STEP)
-        if (counted := step > 0).any():
-            low[counted] = np.ceil(low[counted] / step[counted] - 1e-6) * step[counted]
-            high[counted] = np.floor(high[counted] / step[counted] + 1e-6) * step[counted]
+        low = np.where(step > 0, np.ceil(low / unit - 1e-6) * unit, low)
+        high = np.where(step > 0, np.floor(high / unit + 1e-6) * unit, high)
         return low - unit, high + unit
 
     def _leave_open(self, floor: float, cause: str) -> None:

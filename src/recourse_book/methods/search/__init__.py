@@ -1,1 +1,1 @@
-"""What the searches share."""
+"""The parts of `ordered` and `sampling`."""

@@ -1,11 +1,14 @@
 """How `ordered` starts: linearise the model, step, project, and repeat."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
 from recourse_book.methods.search import sizes
-from recourse_book.methods.search.archive import SAFETY, Archive
+from recourse_book.methods.search.archive import Archive
 from recourse_book.methods.search.cone import project
+from recourse_book.problem.batch import SAFETY
 
 # Each step is this much shorter than the last, so that the search settles at a bend of the model.
 COOLING = 0.6
@@ -19,11 +22,24 @@ LOG_HEIGHTS = (-1.5, 0)  # the starts move features by 3% to 100% of the first o
 STRETCHES = (0.8, 0.9, 0.96, 0.99, 0.999, 1.0, 1.001, 1.004, 1.015, 1.05, 1.15, 1.4, 2.0)
 
 
+class Attempt(NamedTuple):
+    """Where a step at one price μ of logit leads, and how far past its aim that is."""
+
+    log_μ: Tensor
+    size: Tensor
+    past: Tensor
+
+    def where(self, kept: Tensor, other: "Attempt") -> "Attempt":
+        return Attempt(*(a.where(kept, b) for a, b in zip(self, other, strict=True)))
+
+
 def walk_to_boundary(archive: Archive, steps: int, patterns: int) -> Tensor:
     """Linearise, project, and repeat. Offer the iterates, and return the slope at the applicant."""
-    in_cone, ranges = archive.in_cone, 1 / archive.sort(archive.problem.stretch)
+    in_cone = archive.in_cone
+    ranges = 1 / archive.stretch
     _, first_slope = _linearise(archive, torch.zeros_like(ranges))
-    size, sign, allowed = (_plateaus if in_cone else _anywhere)(archive, first_slope, patterns)
+    starts = _plateaus if in_cone else _anywhere
+    size, sign, allowed = starts(archive, first_slope, patterns)
     for step in range(steps):
         margin, slope = _linearise(archive, sign * size)
         # Turning a feature round changes no size, so it cannot break the order.
@@ -37,7 +53,7 @@ def walk_to_boundary(archive: Archive, steps: int, patterns: int) -> Tensor:
             worth = torch.ones_like(size) if in_cone else (size * slope * sign).float()
             caps = caps * sizes.within_cap(archive, worth)
         rate = COOLING**step * ranges.where(caps > 0, 0).amax(dim=2, keepdim=True)
-        size = _to_boundary(archive, size, slope * sign, margin, caps, rate)
+        size = step_to_boundary(archive, size, slope * sign, margin, caps, rate)
         if step in (steps // 2, steps - 1):
             _offer_rounded(archive, size, sign, caps.cummin(dim=2).values if in_cone else caps)
         else:
@@ -54,36 +70,39 @@ def _linearise(archive: Archive, signed: Tensor) -> tuple[Tensor, Tensor]:
     return margin, torch.where(archive.unordered, gain / level, archive.sort(slope))
 
 
-def _to_boundary(
-    archive: Archive, size: Tensor, gain: Tensor, margin: Tensor, caps: Tensor, rate: Tensor
+def step_to_boundary(
+    archive: Archive, m: Tensor, gain: Tensor, z: Tensor, caps: Tensor, η: Tensor
 ) -> Tensor:
-    """A projected step that trades cost against gain, just enough to reach the linear boundary."""
-    own, weights = torch.arange(archive.m) < archive.length, archive.sort(archive.problem.weights)
-    value = gain / weights * own  # the logit that a unit of cost buys
-    value = value / value.abs().amax(dim=2, keepdim=True).clamp(min=1e-300)
+    """From sizes m to project(m + η (μ a − 1)), with the least μ that reaches the boundary."""
+    weights = archive.weights
+    own = torch.arange(archive.m) < archive.length
+    a = gain / weights * own  # the logit that a unit of cost buys
+    a = a / a.abs().amax(dim=2, keepdim=True).clamp(min=1e-300)
     if archive.in_cone:  # features move together there, so each must pull with its own weight
-        rate = rate * weights * archive.length / (weights * own).sum(2, True).clamp(min=1e-300)
+        total = (weights * own).sum(dim=2, keepdim=True).clamp(min=1e-300)
+        η = η * weights * archive.length / total
 
-    def attempt(log_price: Tensor) -> Tensor:
-        target = size + rate * (log_price.exp() * value - 1)
+    def attempt(log_μ: Tensor) -> Attempt:
+        target = m + η * (log_μ.exp() * a - 1)
         new = project(target, caps) if archive.in_cone else target.clamp(min=0).minimum(caps)
-        reached = margin[..., None] + (gain * (new - size)).sum(dim=2, keepdim=True) - AIM
-        return torch.cat([log_price, reached, new], dim=2)
+        past = z[..., None] + (gain * (new - m)).sum(dim=2, keepdim=True) - AIM
+        return Attempt(log_μ, new, past)
 
-    short, far = (attempt(torch.full_like(margin[..., None], end)) for end in LOG_PRICES)
+    short, far = (attempt(torch.full_like(z[..., None], end)) for end in LOG_PRICES)
     for _ in range(BISECTIONS):
-        middle = attempt((short[..., :1] + far[..., :1]) / 2)
-        enough = middle[..., 1:2] > 0
-        short, far = torch.where(enough, short, middle), torch.where(enough, middle, far)
+        middle = attempt((short.log_μ + far.log_μ) / 2)
+        is_enough = middle.past > 0
+        short = short.where(is_enough, middle)
+        far = middle.where(is_enough, far)
     # The cone is convex, so a point between two of its members keeps the order too.
-    share = (short[..., 1:2] / (short - far)[..., 1:2].clamp(max=-1e-12)).clamp(0, 1)
-    return short.lerp(far, share)[..., 2:]
+    share = (short.past / (short.past - far.past).clamp(max=-1e-12)).clamp(0, 1)
+    return short.size.lerp(far.size, share)
 
 
 def _plateaus(archive: Archive, slope: Tensor, patterns: int) -> tuple[Tensor, Tensor, Tensor]:
     """Starts in the cone. For each height, move the top K features by it, with the best K."""
     heights = torch.logspace(*LOG_HEIGHTS, patterns, dtype=torch.float64)[:, None]
-    heights = heights / archive.sort(archive.problem.stretch)[..., :1]
+    heights = heights / archive.stretch[..., :1]
     sign = sizes.direction(archive, slope.expand(-1, patterns, -1), heights)
     plateau = sizes.room(archive, sign).minimum(heights).cummin(dim=2).values
     gained = (slope * sign * plateau).cumsum(dim=2)

@@ -4,12 +4,12 @@ import torch
 from torch import Tensor
 
 from recourse_book.methods.search import sizes
-from recourse_book.methods.search.archive import SAFETY, Archive
-from recourse_book.methods.search.thresholds import to_thresholds, trees_of
+from recourse_book.methods.search.archive import Archive
 from recourse_book.methods.search.variation import vary
+from recourse_book.problem.batch import SAFETY
+from recourse_book.problem.thresholds import to_thresholds
 
 TURNS = 8  # the most; an applicant's search ends sooner, once it runs out of patience
-GAIN = 1e-3  # the least share of the cost, or the least logit, that counts as a gain
 POINTS = 8  # amounts each way at which a feature is tried; the first turn tries three times as many
 # The mixtures' rates of exchange run from the best that any rung offers down to this share of it.
 LEAST_RATE = 0.003
@@ -30,25 +30,22 @@ def refine(archive: Archive, slope: Tensor, *, rounds: int, samples: int, patien
     idle = torch.zeros(archive.problem.n, dtype=torch.long)
     around = torch.zeros_like(archive.best)
     for turn in range(TURNS):
-        if not len(rows := (idle < patience).nonzero()[:, 0]):
+        rows = (idle < patience).nonzero()[:, 0]
+        if not len(rows):
             break
         part = archive.take(rows)
-        hint, before = slope[rows, :, : part.m], _standing(part)
+        before = part.standing
+        hint = slope[rows, :, : part.m]
         points = POINTS if turn else 3 * POINTS
         near_miss = recombine(part, around[rows, :, : part.m], hint, points, 2 * samples)
         vary(part, hint, rounds=(rounds + turn) // TURNS, samples=samples)
         trim(part, 1)
         # The turns take it in turn to build on a cheaper near miss, and on the best so far.
         around[rows, :, : part.m] = part.best if turn % 2 else near_miss
-        idle[rows] = (idle[rows] + 1) * ~(_standing(part) > before + GAIN) * (turn > 0)
+        if turn:
+            idle[rows] = torch.where(part.standing.beats(before), 0, idle[rows] + 1)
         archive.put(rows, part)
     trim(archive, MOST_TRIMS)
-
-
-def _standing(archive: Archive) -> Tensor:
-    """Rises by about the share of the cost that is saved, or without advice by the logit gained."""
-    merit = archive.merit.amax(dim=1)
-    return torch.where(merit > 0, 1e9 - 2048 / merit, merit)
 
 
 def recombine(archive: Archive, around: Tensor, slope: Tensor, points: int, mixes: int) -> Tensor:
@@ -58,6 +55,8 @@ def recombine(archive: Archive, around: Tensor, slope: Tensor, points: int, mixe
     most exceeds its cost, at some rate of exchange. Return the most promising cheaper mixture.
     """
     problem, who = archive.problem, archive.who
+
+    # Try each rung alone. `choices` is shaped (applicant, rung, rank).
     choices = torch.cat([0 * around, around, _rungs(archive, points)], dim=1)
     one = torch.eye(archive.m, dtype=torch.bool)
     tries = torch.where(one, choices[..., None], around[:, None]).flatten(1, 2)
@@ -70,7 +69,9 @@ def recombine(archive: Archive, around: Tensor, slope: Tensor, points: int, mixe
     cheapest = cost.where(margin > SAFETY, torch.inf).argmin(dim=1, keepdim=True)
     alone = torch.where(one, choices.gather(1, cheapest), around)
 
-    gain, cost = margin - margin[:, :1], cost - cost[:, :1]
+    # At each of many rates, let every feature take its most profitable rung.
+    gain = margin - margin[:, :1]
+    cost = cost - cost[:, :1]
     gain = gain.where(cost < archive.budget[..., None], -torch.inf)  # a leap that cannot pay
     rates = (gain / cost).nan_to_num(0, 0, 0).amax(dim=(1, 2), keepdim=True)
     rates = rates * LEAST_RATE ** archive.uniform(1, mixes)
@@ -82,6 +83,8 @@ def recombine(archive: Archive, around: Tensor, slope: Tensor, points: int, mixe
         archive.offer(offers)
     if problem.has_order:
         archive.offer(sizes.in_order(archive, offers, slope))
+
+    # Of the mixtures that are clearly cheaper, the one nearest to approval is worth building on.
     moves = problem.snap(archive.unsort(mixtures), who)
     margin = archive.margin_where(moves, problem.cost(moves, who) < CHEAPER * archive.budget)
     return archive.sort(moves).take_along_dim(margin.argmax(dim=1)[:, None, None], dim=1)
@@ -98,13 +101,15 @@ def _rungs(archive: Archive, points: int) -> Tensor:
     shares = ((torch.arange(points).double() + offset) / (points - 1)).clamp(max=1) ** 2
     shares = shares.repeat(2)[:, None]
     ways = torch.tensor([1.0, -1.0]).double().repeat_interleave(points)[:, None]
-    affordable = archive.budget[..., None] / archive.sort(problem.weights)
+    affordable = archive.budget[..., None] / archive.weights
     amounts = ways * sizes.part_of(archive, sizes.room(archive, ways).minimum(affordable), shares)
-    if trees := trees_of(problem):
-        own = archive.sort(to_thresholds(problem, trees, archive.budget, 2 * points, offset))
+    if problem.trees:
+        own = archive.sort(
+            to_thresholds(problem, problem.trees, archive.budget, 2 * points, offset)
+        )
         # A cause may also carry its effects across their thresholds.
-        amounts = torch.cat([own, amounts], dim=1) if problem.request.follows.any() else own
-    most = archive.sort(problem.high) * archive.unordered
+        amounts = torch.cat([own, amounts], dim=1) if problem.has_effects else own
+    most = archive.high * archive.unordered
     levels = torch.arange(1.0, int(most.max()) + 1).double()[:, None]
     return torch.cat([amounts * ~archive.unordered, levels * (levels <= most)], dim=1)
 
@@ -117,12 +122,12 @@ def trim(archive: Archive, rounds: int) -> None:
         if not len(rows):
             break
         part = archive.take(rows)
-        best, problem = part.best, part.problem
+        best = part.best
         size, sign = sizes.split(part, best)
-        dearest = (size * part.sort(problem.weights)).argsort(dim=2, descending=True, stable=True)
+        dearest = (size * part.weights).argsort(dim=2, descending=True, stable=True)
         one = torch.arange(part.m) == dearest[:, 0, :DEAREST, None]
         which = torch.cat([torch.ones_like(one[:, :1]), one], dim=1)[:, :, None]
-        less = (size * shares).minimum((size - part.sort(problem.step)).clamp(min=0))
+        less = (size * shares).minimum((size - part.step).clamp(min=0))
         cut = torch.where(which, less[:, None], size[:, None]).flatten(1, 2)
         cut = cut.cummin(dim=2).values if part.in_cone else cut
         part.offer(sizes.rounded(part, cut, sign, 0.5, upwards=False), along=False)

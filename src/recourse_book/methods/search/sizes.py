@@ -4,23 +4,17 @@ import torch
 from torch import Tensor
 
 from recourse_book.methods.search.archive import Archive
-from recourse_book.problem.batch import to_grid
-
-# Someone with this many ranges to move in holds a wild value, or may move to one.
-WILD = 4
+from recourse_book.problem.batch import WILD, to_grid
 
 
 def split(archive: Archive, signed: Tensor) -> tuple[Tensor, Tensor]:
     """The sizes and the signs of moves. The sign of no move is 0."""
-    size = torch.where(archive.unordered, signed.sign(), signed.abs())
-    return size, torch.where(archive.unordered, signed, signed.sign())
+    return archive.sizes(signed), torch.where(archive.unordered, signed, signed.sign())
 
 
 def room(archive: Archive, sign: Tensor) -> Tensor:
     """The greatest size allowed in each direction."""
-    problem = archive.problem
-    up, down = (archive.sort(problem.sizes(end)) for end in (problem.high, problem.low))
-    return torch.where(sign > 0, up, down)
+    return torch.where(sign > 0, archive.up, archive.down)
 
 
 def direction(archive: Archive, slope: Tensor, size: Tensor | float = 0.0) -> Tensor:
@@ -40,7 +34,7 @@ def anywhere(archive: Archive, samples: int) -> Tensor:
 
 def any_level(archive: Archive, draw: Tensor) -> Tensor:
     """For each unordered category, the level that a uniform draw picks."""
-    return (draw * archive.sort(archive.problem.high)).floor() + 1
+    return (draw * archive.high).floor() + 1
 
 
 def part_of(archive: Archive, whole: Tensor, share: Tensor) -> Tensor:
@@ -49,10 +43,12 @@ def part_of(archive: Archive, whole: Tensor, share: Tensor) -> Tensor:
     Past a wild value nearly all of the room is empty. The ordinary values lie next to the
     applicant, or at the far end if the wild value is theirs, so those parts get most shares.
     """
-    ordinary = 1 / archive.sort(archive.problem.stretch)
-    if not (is_wild := whole > WILD * ordinary).any():
+    ordinary = 1 / archive.stretch
+    is_wild = whole > WILD * ordinary
+    if not is_wild.any():
         return whole * share
-    near, far = ordinary * share / 0.6, whole - ordinary * (1 - share) / 0.2
+    near = ordinary * share / 0.6
+    far = whole - ordinary * (1 - share) / 0.2
     between = ordinary * (whole / ordinary) ** ((share - 0.6) / 0.2)
     spread = torch.where(share < 0.6, near, torch.where(share < 0.8, between, far))
     return torch.where(is_wild, spread, whole * share)
@@ -74,15 +70,17 @@ def rounded(
     Each size is rounded by `offset` (0 down, 1 up). Going `upwards` from the smallest, it is
     then lifted to the one below it; going downwards, it is cut to the one above it.
     """
-    problem, most = archive.problem, room(archive, sign)
-    size, step, gap = size.minimum(most), archive.sort(problem.step), archive.sort(problem.gap)
+    step, gap = archive.step, archive.gap
+    most = room(archive, sign)
+    size = size.minimum(most)
     if not (step.any() or gap.any()):
         return sign * size
     wanted = to_grid(size, step, offset).minimum(most)
     wanted = torch.where(wanted < gap, gap * (wanted > 0) * upwards, wanted).minimum(most)
-    if not problem.has_order:
+    if not archive.problem.has_order:
         return sign * wanted
-    largest_first, has_gap = size.argsort(dim=2, descending=True, stable=True), bool(gap.any())
+    has_gap = bool(gap.any())
+    largest_first = size.argsort(dim=2, descending=True, stable=True)
     wanted, step, gap, most = (
         part.expand_as(size).gather(2, largest_first).permute(2, 0, 1).contiguous()
         for part in (wanted, step, gap, most)

@@ -22,7 +22,8 @@ def vary(archive: Archive, slope: Tensor, *, rounds: int, samples: int) -> None:
         draw = archive.uniform(archive.m, samples)
         guess = sizes.direction(archive, torch.where(draw < AGAINST_SLOPE, -slope, slope))
         guess = torch.where(archive.unordered, sizes.any_level(archive, draw), guess)
-        size, sign = old, torch.where(old > 0, sign, guess)
+        sign = torch.where(old > 0, sign, guess)
+        size = old
         for chance in CHANCES:
             size, sign = _change_one(archive, size, sign, chance)
         # A valid move tries to shrink, and an invalid one to grow.
@@ -47,7 +48,8 @@ def _change_one(
     # Half the time, choose among the features that moved, or the one just below them.
     reach = ((size > 0) * (places + 2)).amax(dim=2, keepdim=True).clamp(min=1)
     length = torch.where(apply < chance / 2, reach.minimum(archive.length), archive.length)
-    j, k = (place * length).long(), (other * length).long()
+    j = (place * length).long()  # the feature to change
+    k = (other * length).long()  # and one whose size it may copy
     chosen = (places == j) & (apply < chance)
 
     turned = torch.where(archive.unordered, sizes.any_level(archive, amount), -sign)
@@ -55,7 +57,7 @@ def _change_one(
     sign = torch.where(turns, turned, sign)
     room = sizes.room(archive, sign)
     old, most = size.gather(2, j), room.gather(2, j)
-    step = archive.sort(archive.problem.step).expand_as(size).gather(2, j)
+    step = archive.step.expand_as(size).gather(2, j)
     nudge = (amount - 0.5).sign() * step.maximum(old * (amount - 0.5).abs() * other)
     anywhere = sizes.part_of(archive, room, amount**2).gather(2, j)
     choices = [old * 0, most, anywhere, size.gather(2, k), old + nudge, old + nudge]

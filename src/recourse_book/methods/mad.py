@@ -1,4 +1,4 @@
-"""How much a change in each feature counts."""
+"""The median absolute deviation, by which Wachter's original and DiCE measure a change."""
 
 import numpy as np
 import torch
@@ -30,17 +30,7 @@ def mad(data: Dataset, *, continuous: bool = False, fallback: bool = True) -> np
 
 def mad_weights(problem: Problem) -> Tensor:
     """For each applicant, what turns the size of a move into |Δ| ÷ MAD."""
-    spreads = mad(problem.model.data, continuous=problem.request.continuous)
+    spreads = mad(problem.model.data, continuous=problem.continuous)
     # No row holds an action, so its amounts count as evenly spread.
     spreads = np.append(spreads, [action.most / 4 for action in problem.schema.actions])
-    return torch.from_numpy(problem.request.scale / spreads)
-
-
-def by_input(problem: Problem, weights: Tensor, who: Tensor) -> Tensor:
-    """Weights for the network's inputs. A new category shifts two, so each gets half."""
-    schema, weights = problem.schema, (weights / problem.stretch)[who]
-    spread = torch.zeros(*weights.shape[:-1], schema.width)
-    spread[..., schema.slots] = weights[..., schema.quantities].float()
-    for j, block in schema.one_hots.items():
-        spread[..., block] = weights[..., j, None] / 2
-    return spread
+    return problem.scale / torch.from_numpy(spreads)
