@@ -12,8 +12,8 @@ from scipy.special import ndtri, stdtr, stdtrit
 from recourse_book.advice.result import Result
 from recourse_book.models.cautious import Cautious, margins
 from recourse_book.models.classifier import Classifier
-from recourse_book.models.probes import training_sample
 from recourse_book.models.retraining import listed, retrain
+from recourse_book.models.sample import training_sample
 from recourse_book.util.validation import require_number
 
 LEAST_MODELS, USUAL_MODELS, MOST_MODELS = 9, 48, 1000  # a third each search, calibrate and report

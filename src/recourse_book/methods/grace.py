@@ -8,7 +8,7 @@ from torch import Tensor
 
 from recourse_book.methods.options import UpTo10000
 from recourse_book.methods.search.archive import steady
-from recourse_book.models.probes import training_sample
+from recourse_book.models.sample import training_sample
 from recourse_book.problem import Candidates, Problem
 from recourse_book.problem.batch import SAFETY
 from recourse_book.util.validation import require_number

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,8 +39,8 @@ class Cautious(Classifier):
     Its logit is the lesser of the two conditions, and its probabilities are those of `own`.
     """
 
-    own: Any
-    panel: Sequence[Any]
+    own: Classifier
+    panel: Sequence[Classifier]
     caution: float
 
     def __post_init__(self) -> None:
@@ -53,16 +52,16 @@ class Cautious(Classifier):
 
     def threshold(self, confidence: float = 0.0) -> float:
         level = max(confidence, self.cutoff)
-        return float(self.own.threshold(level if level > self.own.cutoff else confidence))
+        return self.own.threshold(level if level > self.own.cutoff else confidence)
 
     def probability_of_numbers(self, numbers: np.ndarray) -> np.ndarray:
-        return np.asarray(self.own.probability_of_numbers(numbers))
+        return self.own.probability_of_numbers(numbers)
 
     def approves_numbers(
         self, numbers: np.ndarray, probability: np.ndarray | None = None
     ) -> np.ndarray:
         has_spare = self.logit_of_numbers(numbers) > self.threshold()
-        return np.asarray(has_spare & self.own.approves_numbers(numbers, probability))
+        return has_spare & self.own.approves_numbers(numbers, probability)
 
     def logit_of_numbers(self, numbers: np.ndarray) -> np.ndarray:
         if self.logit is not None:
@@ -79,8 +78,9 @@ class Cautious(Classifier):
         return self._lesser(torch.from_numpy(quick(self.own, numbers[first])), panel).numpy()[back]
 
     def _logit(self, inputs: Tensor) -> Tensor:
-        panel = [model.logit(inputs) - model.threshold() for model in self.panel]
-        return self._lesser(self.own.logit(inputs), torch.stack(panel))
+        """Used only where every model has a `logit`."""
+        panel = [model.logit(inputs) - model.threshold() for model in self.panel]  # type: ignore[misc]
+        return self._lesser(self.own.logit(inputs), torch.stack(panel))  # type: ignore[misc]
 
     def _lesser(self, own: Tensor, panel: Tensor) -> Tensor:
         if not len(own):

@@ -1,29 +1,32 @@
 """A model as the methods see it, whatever library trained it."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from numbers import Real
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 import torch
+from numpy.typing import ArrayLike
 from scipy.special import expit
+from sklearn.base import BaseEstimator
 from torch import Tensor
 
 from recourse_book.data.dataset import Dataset
-from recourse_book.models.probes import OfFrame, finite_logit, training_sample
 from recourse_book.models.relu_stack import Logit, ReluStack
-from recourse_book.models.sklearn.adapter import wrap_estimator
-from recourse_book.models.sklearn.calibration import Calibration
-from recourse_book.models.sklearn.stand_ins import Points, ScoreFunction
-from recourse_book.models.tolerance import tolerantly
-from recourse_book.models.torch.adapter import module_inputs, wrap_module
-from recourse_book.models.trees import Trees
-from recourse_book.models.trees.reading import TreeReading
+from recourse_book.models.sample import Known, training_sample
+from recourse_book.models.tolerance import OfFrame, finite_logit, tolerantly
 from recourse_book.util.validation import require_number
+
+if TYPE_CHECKING:  # the adapters load on use
+    from recourse_book.models.adapters.sklearn.calibration import Calibration
+    from recourse_book.models.adapters.sklearn.stand_ins import Points
+    from recourse_book.models.adapters.trees.reading import TreeReading
+    from recourse_book.models.trees import Trees
 
 PUSH = 0.01  # in logit: clear of any margin that a search keeps from the cut-off
 
@@ -76,8 +79,8 @@ class Classifier:
     verdict: OfFrame | None = None
     has_threshold: bool = True
     noise: float = 0.0
-    known_values: dict[int, np.ndarray] = field(default_factory=dict)
-    estimator: Any = None
+    known_values: Known = field(default_factory=dict)
+    estimator: BaseEstimator = None
     recipe: dict[str, Any] | None = None
     reading: TreeReading | None = None
     points: Points | None = None
@@ -85,13 +88,16 @@ class Classifier:
     beneath: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
-        require_number("cutoff", self.cutoff, high=1)
-        object.__setattr__(self, "cutoff", float(self.cutoff))
+        object.__setattr__(self, "cutoff", valid_cutoff(self.cutoff))
 
     @staticmethod
     def from_sklearn(
-        estimator: Any, data: Dataset, *, favourable: Any = None, cutoff: float | None = None
-    ) -> "Classifier":
+        estimator: BaseEstimator,
+        data: Dataset,
+        *,
+        favourable: Hashable = None,
+        cutoff: float | None = None,
+    ) -> Classifier:
         """Wrap a copy of a fitted estimator that has `predict_proba`, or of a native booster.
 
         Logistic regression and a ReLU `MLPClassifier`, bare or behind scalers, imputers and
@@ -105,13 +111,16 @@ class Classifier:
                 else by agreement with the training labels.
             cutoff: Approved means a probability above this. By default its `predict` decides.
         """
+        from recourse_book.models.adapters.sklearn.adapter import wrap_estimator
+
+        valid_cutoff(cutoff)
         model = Classifier(**wrap_estimator(estimator, data, favourable, cutoff))
         return with_both_verdicts(model, "If it was fitted on scaled rows, use a Pipeline.")
 
     @staticmethod
     def from_function(
-        score: Callable[[pd.DataFrame], Any], data: Dataset, *, cutoff: float
-    ) -> "Classifier":
+        score: Callable[[pd.DataFrame], ArrayLike], data: Dataset, *, cutoff: float
+    ) -> Classifier:
         """Wrap any score. One that is linear, or adds up points by bin, works with `exact`.
 
         Args:
@@ -120,8 +129,9 @@ class Classifier:
             cutoff: Approved means a score above this. Where it and all the training rows' scores
                 lie between 0 and 1, they are probabilities, and otherwise points.
         """
-        if isinstance(cutoff, bool) or not (isinstance(cutoff, Real) and math.isfinite(cutoff)):
-            raise ValueError(f"cutoff must be a number in the score's own units, not {cutoff!r}.")
+        from recourse_book.models.adapters.sklearn.adapter import wrap_estimator
+        from recourse_book.models.adapters.sklearn.stand_ins import ScoreFunction
+
         function = ScoreFunction(score, data, cutoff)
         fields = wrap_estimator(function, data, True, 0.5 if function.points else cutoff)
         fields |= {"name": "your score", "points": function.points, "estimator": None}
@@ -136,7 +146,7 @@ class Classifier:
         output: Literal["logit", "probability"] | None = None,
         favourable: int | None = None,
         cutoff: float | None = None,
-    ) -> "Classifier":
+    ) -> Classifier:
         """Wrap a copy of a torch module, in evaluation mode. A ReLU network works with `exact` too.
 
         Args:
@@ -149,10 +159,11 @@ class Classifier:
                 is a risk. By default it is found from the training labels.
             cutoff: Approved means a probability above this, by default 0.5.
         """
-        cutoff = 0.5 if cutoff is None else cutoff
-        require_number("cutoff", cutoff, high=1)
+        from recourse_book.models.adapters.torch import wrap_module
+
+        cutoff = valid_cutoff(cutoff)
         fields, how = wrap_module(module, data, scaled, output, favourable, cutoff)
-        return with_both_verdicts(Classifier(data, **fields), how)
+        return with_both_verdicts(Classifier(data, cutoff=cutoff, **fields), how)
 
     @staticmethod
     def torch_inputs(frame: pd.DataFrame, data: Dataset, *, scaled: bool = False) -> Tensor:
@@ -162,6 +173,8 @@ class Classifier:
         training median for a missing value. Then comes a one-hot block for each unordered
         category, and last a flag for each feature that can be missing.
         """
+        from recourse_book.models.adapters.torch import module_inputs
+
         return module_inputs(data.schema, data.schema.to_numbers(frame), scaled).float()
 
     @property
@@ -173,7 +186,7 @@ class Classifier:
         return logit if isinstance(logit, ReluStack) else None
 
     @cached_property
-    def underlying(self) -> "Classifier":
+    def underlying(self) -> Classifier:
         """The model beneath a calibration, with its cut-off at the same boundary; or this one."""
         if self.beneath is None:
             return self
@@ -193,7 +206,7 @@ class Classifier:
 
     def score(self, frame: pd.DataFrame) -> np.ndarray:
         """Each row's score in the model's own units: its points, or else its probability."""
-        return np.asarray(self.to_score(self.probability(frame)))
+        return self.to_score(self.probability(frame))
 
     def to_score(self, probability: Any) -> Any:
         """In the model's own units: `cutoff`, or any probability that a result reports."""
@@ -201,7 +214,8 @@ class Classifier:
 
     def in_words(self, probability: float) -> str:
         """The same for a sentence: "572 points", or "a probability of 0.62"."""
-        score, bar = self.to_score(probability), self.to_score(self.cutoff)
+        score = self.to_score(probability)
+        bar = self.to_score(self.cutoff)
         # As many digits as it takes to show which side of the cut-off it is on.
         shown = (float(f"{score:.{n}g}") for n in range(5 if self.points else 3, 18))
         number = next((x for x in shown if np.sign(x - bar) == np.sign(score - bar)), score)
@@ -237,9 +251,11 @@ class Classifier:
         """`approves`, for such rows. Their `probability`, if known, may save a call."""
         if probability is None:
             probability = self.probability_of_numbers(numbers)
-        if (verdict := self.verdict) is None:
+        verdict = self.verdict
+        if verdict is None:
             return probability > self.cutoff
-        approved, to_frame = ~np.isnan(probability), self.data.schema.to_exact_frame
+        to_frame = self.data.schema.to_exact_frame
+        approved = ~np.isnan(probability)
         approved[approved] = tolerantly(lambda rows: verdict(to_frame(rows)), numbers[approved]) > 0
         return approved
 
@@ -248,16 +264,17 @@ class Classifier:
         logit = finite_logit(self.underlying.probability_of_numbers(numbers))
         if self.has_threshold:
             return logit
-        line, approved = self.threshold(), self.approves_numbers(numbers)
+        line = self.threshold()
+        approved = self.approves_numbers(numbers)
         return np.where(approved, logit.clip(min=line + PUSH), logit.clip(max=line - PUSH))
 
     def quick_logit(self, numbers: np.ndarray, continuous: bool) -> np.ndarray:
         """The same for a search, from the trees that were read: a pipeline takes 10 ms a call."""
-        reading = self.reading if self.has_threshold else None
-        # A card that was only probed may hide a rule, which a search should meet.
-        trees = reading and reading.model is not None and reading.trees(continuous)
-        if trees and trees.masks:
-            return finite_logit(trees.probability(numbers))
+        # A card that was only probed has no `model`. It may hide a rule, which a search should meet.
+        if self.has_threshold and self.reading and self.reading.model is not None:
+            trees = self.reading.trees(continuous)
+            if trees and trees.masks:
+                return finite_logit(trees.probability(numbers))
         return self.logit_of_numbers(numbers)
 
     def logit_and_slope(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
@@ -273,7 +290,7 @@ class Classifier:
     def _predict(self, numbers: np.ndarray) -> np.ndarray:
         schema = self.data.schema
         if self.judge is not None:
-            return np.asarray(self.judge(schema.to_exact_frame(numbers)), dtype=float)
+            return self.judge(schema.to_exact_frame(numbers))
         assert self.logit is not None
         with torch.no_grad():
             return self.logit(torch.from_numpy(schema.to_inputs(numbers))).sigmoid().numpy()
@@ -282,17 +299,38 @@ class Classifier:
         return f"<Classifier: {self.name}, for {self.data.title}>"
 
 
+def valid_cutoff(cutoff: float | None) -> float:
+    """A cut-off that lies strictly between 0 and 1, by default a half."""
+    if cutoff is None:
+        return 0.5
+    require_number("cutoff", cutoff, high=1)
+    return float(cutoff)
+
+
+def listed(models: Iterable[Classifier]) -> list[Classifier]:
+    """A user's models as a list, once they have proved to be some."""
+    found = list(models) if isinstance(models, Iterable) else []
+    if not (found and all(isinstance(model, Classifier) for model in found)):
+        raise ValueError(
+            "Expected Classifiers, such as the list from retrain(model). Wrap each model of your "
+            "own with Classifier.from_sklearn or Classifier.from_torch."
+        )
+    return found
+
+
 def with_both_verdicts(model: Classifier, likely: str) -> Classifier:
     """The model, unless all its training rows get one verdict, at its cut-off and at a half."""
-    rows = training_sample(model.data, model.known_values)[0]
+    rows, _ = training_sample(model.data, model.known_values)
     probability = model.probability_of_numbers(rows)
-    rows, probability = rows[~np.isnan(probability)], probability[~np.isnan(probability)]
-    verdicts = np.append(model.approves_numbers(rows, probability), probability > 0.5)
-    if not len(rows):
+    is_scored = ~np.isnan(probability)
+    if not is_scored.any():
         raise ValueError(f"No training row gets a number from {model.name}. Check it for NaN.")
+    verdicts = np.stack([model.approves_numbers(rows, probability), probability > 0.5])[
+        :, is_scored
+    ]
     if verdicts.any() and not verdicts.all():
         return model
-    low, high = model.to_score(probability.min()), model.to_score(probability.max())
+    low, high = model.to_score(np.nanquantile(probability, [0, 1]))
     raise ValueError(
         f"Every training row tried gets the same verdict from {model.name}: it is "
         f"{'approved' if verdicts.any() else 'refused'}. {likely} If one outcome is merely rare, "

@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, linear
 
 from recourse_book.data.dataset import Dataset
 from recourse_book.data.schema import Schema
-from recourse_book.models.classifier import Classifier, with_both_verdicts
+from recourse_book.models.classifier import Classifier, valid_cutoff, with_both_verdicts
 from recourse_book.models.relu_stack import ReluStack
 from recourse_book.util.adam import Adam
 from recourse_book.util.progress import progress
@@ -21,7 +21,9 @@ from recourse_book.util.validation import require_count, require_number, require
 
 VALIDATION_SHARE = 0.15
 FARTHEST = 1  # ranges past either end: a wild value that lay further out would swamp the loss
-MOST_EPOCHS, MOST_LAYERS, MOST_UNITS = 10_000, 32, 4096
+MOST_EPOCHS = 10_000
+MOST_LAYERS = 32
+MOST_UNITS = 4096
 TRIAL_EPOCHS = 3  # so few only try the code out, and may have learnt nothing yet
 DEVIATIONS = 3.3  # from the 5th percentile of a normal distribution to the 95th
 Layers = list[tuple[Tensor, Tensor]]
@@ -60,14 +62,18 @@ def train_mlp(
     require_seed(seed)
     require_count("epochs", epochs, most=MOST_EPOCHS)
     require_number("learning_rate", learning_rate)
-    cutoff = 0.5 if cutoff is None else cutoff
-    require_number("cutoff", cutoff, high=1)
+    cutoff = valid_cutoff(cutoff)
     require_count("The number of layers in hidden", len(hidden), least=0, most=MOST_LAYERS)
     for width in hidden:
         require_count("Each width in hidden", width)
     require_count("The sum of the widths in hidden", sum(hidden), least=0, most=MOST_UNITS)
-    recipe = {"hidden": tuple(hidden), "epochs": epochs, "learning_rate": learning_rate}
-    [model] = train_side_by_side(data, [seed], recipe | {"cutoff": cutoff})
+    recipe = {
+        "hidden": tuple(hidden),
+        "epochs": epochs,
+        "learning_rate": learning_rate,
+        "cutoff": cutoff,
+    }
+    [model] = train_side_by_side(data, [seed], recipe)
     if epochs <= TRIAL_EPOCHS:
         return model
     return with_both_verdicts(model, "It may need more epochs, or features that say more.")

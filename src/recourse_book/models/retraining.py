@@ -1,28 +1,28 @@
 """The models that might have been: the same recipe, a new seed, and rows drawn again."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.frozen import FrozenEstimator
 
-from recourse_book.models.classifier import Classifier
+from recourse_book.models.classifier import Classifier, listed
 from recourse_book.models.mlp import train_side_by_side
-from recourse_book.models.probes import training_sample
-from recourse_book.models.sklearn.adapter import wrap_estimator
+from recourse_book.models.sample import training_sample
 from recourse_book.util.jobs import shared_out
 from recourse_book.util.progress import progress
 from recourse_book.util.validation import require_count, require_seed
 
-Fit = Callable[[pd.DataFrame, pd.Series, int], Any]
-MOST_MODELS, NETWORKS_AT_ONCE = 1000, 16
+Fit = Callable[[pd.DataFrame, pd.Series, int], BaseEstimator | Classifier]
+MOST_MODELS = 1000
+NETWORKS_AT_ONCE = 16
 # A refit is like the model within this mean probability, plus so many times what seeds differ by.
-ALIKE, SEED_GAPS = 0.005, 1.5
+ALIKE = 0.005
+SEED_GAPS = 1.5
 REMEDY = (
     "Call retrain with fit=, a function of (rows, labels, seed) that returns a fitted model. "
     "find_recourse takes the list that you get as retrained=."
@@ -77,55 +77,58 @@ def retrain(
     return [other if fit else replace(other, data=model.data) for group in done for other in group]
 
 
-def listed(models: Iterable[Classifier]) -> list[Classifier]:
-    """A user's models as a list, once they have proved to be some."""
-    found = list(models) if isinstance(models, Iterable) else []
-    if not (found and all(isinstance(model, Classifier) for model in found)):
-        raise ValueError(
-            "Expected Classifiers, such as the list from retrain(model). Wrap each model of your "
-            "own with Classifier.from_sklearn or Classifier.from_torch."
-        )
-    return found
-
-
 def _again(model: Classifier, seeds: list[int], fit: Fit | None) -> list[Classifier]:
-    data, recipe, seed = model.data, model.recipe or {}, seeds[0]
+    """A model for each seed. Only networks are given more than one."""
+    data = model.data
+    recipe = model.recipe or {}
     if fit is None and model.estimator is None:
         return train_side_by_side(data, seeds, recipe | {"cutoff": model.cutoff}, resample=True)
-    shuffled = data.train.sample(frac=1, random_state=seed)
-    is_drawn = np.arange(len(shuffled)) < len(shuffled) / 2
-    # An encoder cannot read a level that the draw left out, so each keeps a row.
-    coded = [f.name for j, f in enumerate(data.schema) if f.is_category or j in model.known_values]
-    for column in (data.outcomes.loc[shuffled.index], *(shuffled[name] for name in coded)):
-        is_drawn |= ~column.duplicated().to_numpy()
-    rows, named = data.train[data.train.index.isin(shuffled.index[is_drawn])], None
+    from recourse_book.models.adapters.sklearn.adapter import wrap_estimator
+
+    [seed] = seeds
+    rows = _half_of_the_rows(model, seed)
     fresh = fit(rows, data.labels.loc[rows.index], seed) if fit else _clone(model, rows, seed)
     if isinstance(fresh, Classifier):
         return [fresh]
     if model.points:
         raise ValueError("For a score in points, fit must return Classifier.from_function(…).")
-    if fit is None and len(recipe["favourable"]) == 1:
-        named = recipe["classes"][recipe["favourable"][0]]
+    named = None
+    if fit is None and len(recipe["reader"].favourable) == 1:
+        named = recipe["reader"].classes[recipe["reader"].favourable[0]]
     cutoff = model.cutoff if model.has_threshold else None
     return [Classifier(**wrap_estimator(fresh, data, named, cutoff))]
 
 
-def _clone(model: Classifier, rows: pd.DataFrame, seed: int | None) -> Any:
+def _half_of_the_rows(model: Classifier, seed: int) -> pd.DataFrame:
+    """An encoder cannot read a level that the draw left out, so each level keeps a row too."""
+    data = model.data
+    shuffled = data.train.sample(frac=1, random_state=seed)
+    is_drawn = np.arange(len(shuffled)) < len(shuffled) / 2
+    coded = [f.name for j, f in enumerate(data.schema) if f.is_category or j in model.known_values]
+    for column in (data.outcomes.loc[shuffled.index], *(shuffled[name] for name in coded)):
+        is_drawn |= ~column.duplicated().to_numpy()
+    return data.train[data.train.index.isin(shuffled.index[is_drawn])]
+
+
+def _clone(model: Classifier, rows: pd.DataFrame, seed: int | None) -> BaseEstimator:
     """A clone of the estimator, fitted on these rows. Without a seed, it keeps any of its own."""
-    recipe, fresh = model.recipe or {}, clone(model.estimator)
-    parts, classes = fresh.get_params(), np.asarray(recipe["classes"])
+    reader = (model.recipe or {})["reader"]
+    fresh = clone(model.estimator)
+    parts = fresh.get_params()
     if any(isinstance(p, FrozenEstimator) and is_classifier(p) for p in (fresh, *parts.values())):
         raise ValueError(f"A frozen estimator would stay as it is. {REMEDY}")
     seeded = [name for name in parts if name.endswith("random_state")]
     fresh.set_params(**{name: seed or parts[name] or 0 for name in seeded})
     target = model.data.outcomes.loc[rows.index].to_numpy()
-    if len(classes) == 2:
-        good = recipe["favourable"][0]
-        target = classes[np.where(model.data.labels.loc[rows.index], good, 1 - good)]
-    elif set(target) != set(classes):
-        raise ValueError(f"Its classes {classes.tolist()} are not the target's values. {REMEDY}")
+    if len(reader.classes) == 2:
+        good = reader.favourable[0]
+        target = np.take(
+            reader.classes, np.where(model.data.labels.loc[rows.index], good, 1 - good)
+        )
+    elif set(target) != set(reader.classes):
+        raise ValueError(f"Its classes {reader.classes} are not the target's values. {REMEDY}")
     try:
-        fresh.fit(recipe["layout"](rows), target)
+        fresh.fit(reader.layout(rows), target)
     except Exception as error:
         raise ValueError(f"Cannot fit {model.name} again: {error} {REMEDY}") from error
     return fresh
@@ -133,13 +136,14 @@ def _clone(model: Classifier, rows: pd.DataFrame, seed: int | None) -> Any:
 
 def _require_repeatable(model: Classifier) -> None:
     """Refuse an estimator that differs from its clones on the real rows by more than seeds do."""
-    data, recipe, refits = model.data, model.recipe or {}, []
-    sample = training_sample(data, model.known_values)[0]
-    own = model.probability_of_numbers(sample)
-    rows, own = recipe["layout"](data.schema.to_frame(sample[~np.isnan(own)])), own[~np.isnan(own)]
+    reader = (model.recipe or {})["reader"]
+    sample, _ = training_sample(model.data, model.known_values)
+    is_scored = ~np.isnan(model.probability_of_numbers(sample))
+    rows = model.data.schema.to_frame(sample[is_scored])
+    own = reader.judge(rows)
+    refits = []
     for seed in (None, 1, 2, 3):
-        by_class = _clone(model, data.train, seed).predict_proba(rows)
-        refits.append(by_class[:, recipe["favourable"]].sum(axis=1))
+        refits.append(replace(reader, estimator=_clone(model, model.data.train, seed)).judge(rows))
         gap = min(np.abs(refit - own).mean() for refit in refits)
         by_seed = max((np.abs(a - b).mean() for a, b in combinations(refits, 2)), default=0)
         if gap <= ALIKE + SEED_GAPS * by_seed:

@@ -5,7 +5,7 @@ affine, so autograd's Jacobians are its weights, whatever mix of layers, batch n
 skip connections produced them. If it was not affine the stack is wrong: the caller must check.
 """
 
-from typing import Any
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
@@ -22,19 +22,23 @@ class _CutAtRelus(TorchFunctionMode):
         self.entering: list[Tensor] = []
         self.leaving: list[Tensor] = []
 
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        name, kwargs = getattr(func, "__name__", ""), kwargs or {}
+    def __torch_function__(
+        self, func: Callable, types: object, args: tuple = (), kwargs: dict | None = None
+    ) -> object:
+        name = getattr(func, "__name__", "")
+        kwargs = kwargs or {}
         leak = _leak(name.removesuffix("_"), args, kwargs)
         if leak is None or not args[0].requires_grad:
             return func(*args, **kwargs)
-        entering, free = args[0].clone(), torch.zeros_like(args[0], requires_grad=True)
+        entering = args[0].clone()
+        free = torch.zeros_like(entering, requires_grad=True)
         self.entering.append(entering)
         self.leaving.append(free)
         output = leak * entering + (1 - leak) * free
         return args[0].copy_(output) if name.endswith("_") or kwargs.get("inplace") else output
 
 
-def _leak(name: str, args: Any, kwargs: dict[str, Any]) -> float | None:
+def _leak(name: str, args: tuple, kwargs: dict) -> float | None:
     """The slope below zero, if this call is a ReLU or a leaky one."""
     if not args:
         return None
@@ -85,8 +89,10 @@ def _stack(maps: list[tuple[Tensor, Tensor]], width: int) -> ReluStack:
     identity = torch.eye(maps[0][0].shape[1], dtype=torch.float64)
     is_input = torch.arange(len(identity)) < width
     # Every variable as an affine function of the newest layer's units.
-    readout, offset = identity[:, :width], torch.zeros(len(identity), dtype=torch.float64)
-    layers, known = [], width
+    readout = identity[:, :width]
+    offset = identity.new_zeros(len(identity))
+    layers = []
+    known = width
     for depth, (weight, bias) in enumerate(maps[:-1]):
         read_later = torch.cat([later for later, _ in maps[depth + 1 :]]).any(0)
         read_later[known:] = False
@@ -94,9 +100,11 @@ def _stack(maps: list[tuple[Tensor, Tensor]], width: int) -> ReluStack:
         # whose kink lies outside the data's range and so costs `exact` nothing.
         carried = torch.cat([identity[read_later], -identity[read_later & is_input]])
         new = identity[known : known + len(bias)]
-        weight, bias = torch.cat([weight, carried]), torch.cat([bias, carried[:, :width].sum(1)])
+        weight = torch.cat([weight, carried])
+        bias = torch.cat([bias, carried[:, :width].sum(1)])
         layers.append((weight @ readout, weight @ offset + bias))
-        readout, offset = torch.cat([new, carried]).T, -(read_later & is_input).double()
+        readout = torch.cat([new, carried]).T
+        offset = -(read_later & is_input).double()
         known += len(new)
     weight, bias = maps[-1]
     return ReluStack([*layers, (weight @ readout, weight @ offset + bias)])

@@ -10,7 +10,8 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 ANSWERS_AT_ONCE = 5_000_000  # rows × questions, which bounds the memory
-MOST_MASKS, MASKS_AT_ONCE = 5_000_000, 50_000  # edges × trees; and rows × trees, to fit a cache
+MOST_MASKS = 5_000_000  # edges × trees
+MASKS_AT_ONCE = 50_000  # rows × trees, to fit a cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,8 @@ class Trees:
         """What each value adds to the score of a scorecard. The last axis is the features."""
         counts = np.bincount(self.feature, minlength=numbers.shape[-1])
         # A row for each bin, and a last one for a gap.
-        rows, bins = np.full((counts.max() + 2, len(counts)), np.nan), np.zeros(numbers.shape, int)
+        rows = np.full((counts.max() + 2, len(counts)), np.nan)
+        bins = np.zeros(numbers.shape, int)
         for j, count in enumerate(counts):
             rows[: count + 1, j] = np.append(-np.inf, self.above[self.feature == j])
             bins[..., j] = rows[: count + 1, j].searchsorted(numbers[..., j], "right") - 1
@@ -101,8 +103,10 @@ class Trees:
         A feature has a row for each bin and one for a gap, with each tree's leaves that such a
         value can reach. With them come the leaves' values, a row a tree.
         """
-        nodes, (left, right) = np.arange(len(self.asks)), self.children.T
-        tree, is_leaf = self.roots.searchsorted(nodes, "right") - 1, left == nodes
+        nodes = np.arange(len(self.asks))
+        left, right = self.children.T
+        tree = self.roots.searchsorted(nodes, "right") - 1
+        is_leaf = left == nodes
         before = np.cumsum(is_leaf) - is_leaf
         place = before - before[self.roots[tree]]
         width = place[is_leaf].max() + 1
@@ -134,7 +138,8 @@ class Trees:
         for j in tables:
             known = self.above[self.feature == j].searchsorted(numbers[:, j], "right")
             bins[j] = np.where(np.isnan(numbers[:, j]), -1, known)
-        size, starts = MASKS_AT_ONCE // len(values) + 1, np.arange(len(values)) * values.shape[1]
+        size = MASKS_AT_ONCE // len(values) + 1
+        starts = np.arange(len(values)) * values.shape[1]
         for first in range(0, max(len(numbers), 1), size):
             open_to = (table[bins[j][first : first + size]] for j, table in tables.items())
             # One bit is left, and the bits below it count its place.

@@ -5,23 +5,23 @@ category, or an encoded column of numbers, is one input, yet a pipeline may give
 code. That is piecewise linear in the input, so each inner value gets a hinge.
 """
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
 from scipy.special import logit as log_odds
+from sklearn.base import BaseEstimator
 from torch import Tensor
 
-from recourse_book.models.probes import OfFrame, Probes
+from recourse_book.models.adapters.probes import Probes, table_values
 from recourse_book.models.relu_stack import Logit, favourable_logit
+from recourse_book.models.tolerance import OfFrame, OfNumbers
 
 Layers = list[tuple[np.ndarray, np.ndarray]]
 ACTIVATIONS = {"relu": torch.relu, "tanh": torch.tanh, "logistic": torch.sigmoid}
 
 
-def layers_of(final: Any) -> Layers:
+def layers_of(final: BaseEstimator) -> Layers:
     """The weights, shaped (inputs, outputs), of a network or a linear model; otherwise none."""
     if hasattr(final, "coefs_"):
         return list(zip(final.coefs_, final.intercepts_, strict=True))
@@ -30,23 +30,29 @@ def layers_of(final: Any) -> Layers:
     return []
 
 
-def rebuild(final: Any, transform: OfFrame, favourable: list[int], probes: Probes) -> Logit | None:
-    """The estimator in torch, provided that it gives the estimator's probabilities.
+def rebuild(
+    final: BaseEstimator, transform: OfFrame, favourable: list[int], probes: Probes
+) -> Logit:
+    """The estimator in torch. It is an error if that does not give the estimator's probabilities.
 
     One that shows no layers is tried as a linear model, through its own logit.
     """
-    if not (layers := layers_of(final)):
-        layers, favourable = [(np.eye(1), np.zeros(1))], [1]
-        transform = lambda frame: log_odds(probes.judge(frame))[:, None]  # noqa: E731
-    (weight, bias), *later = layers
+    layers = layers_of(final)
     in_double = partial(probes.schema.to_frame, continuous=probes.slides)
-    first = _Hinged(lambda rows: np.asarray(transform(in_double(rows)) @ weight) + bias, probes)
+
+    def first_layer(rows: np.ndarray) -> np.ndarray:
+        if not layers:
+            return log_odds(probes.judge(in_double(rows)))[:, None]
+        weight, bias = layers[0]
+        return np.asarray(transform(in_double(rows)) @ weight) + bias
+
+    first = _Hinged(first_layer, probes)
     activation = ACTIVATIONS.get(getattr(final, "activation", ""), torch.clone)
-    logit = partial(_forward, first, later, activation, favourable)
+    logit = partial(_forward, first, layers[1:], activation, favourable if layers else [1])
     rows = probes.with_strays()
     expected = probes.judge(in_double(rows))
     if not probes.reproduces(logit, rows, expected):
-        return None
+        raise ValueError("It is no linear model or network of the inputs.")
     return probes.as_relu_stack(logit, rows, expected)
 
 
@@ -62,17 +68,16 @@ def _forward(
 class _Hinged:
     """An affine map of the inputs, plus a bend at each knot, that matches a function of numbers."""
 
-    def __init__(self, function: Callable[[np.ndarray], np.ndarray], probes: Probes) -> None:
-        schema, centre = probes.schema, function(probes.usual)[0].astype(float)
-        self.bias, self.straight = 0 * centre, np.zeros((schema.width, len(centre)))
-        self.hinges: list[tuple[int, float, np.ndarray]] = []
+    def __init__(self, function: OfNumbers, probes: Probes) -> None:
+        schema = probes.schema
+        centre = function(probes.usual)[0].astype(float)
+        self.bias = np.zeros_like(centre)
+        self.straight = np.zeros((schema.width, len(centre)))
+        self.hinges = []  # an input's column, a knot in it, and how much each output bends there
         for j, feature in enumerate(schema):
-            values = np.array([feature.minimum, feature.minimum + feature.scale])
-            if feature.is_category:
-                values = np.arange(len(feature.levels), dtype=float)
-            elif j in probes.known:
-                held = feature.to_numbers(probes.data.features[feature.name].dropna())
-                values = np.union1d(probes.known[j], held)
+            values = feature.minimum + np.array([0, feature.scale])
+            if not probes.slides[j]:
+                values = np.union1d(table_values(probes.data, j), probes.known.get(j, []))
             rows = probes.varied(j, values)
             if feature.kind == "unordered":
                 self.straight[schema.one_hots[j]][rows[:, j].astype(int)] = function(rows) - centre
@@ -81,17 +86,19 @@ class _Hinged:
                 knots = schema.to_inputs(rows)[:, column]
                 widths = np.diff(knots)[:, None]
                 slopes = np.diff(function(rows), axis=0) / widths
-                self.straight[column], bends = slopes[0], np.diff(slopes, axis=0)
+                self.straight[column] = slopes[0]
+                bends = np.diff(slopes, axis=0)
                 effects = np.abs(bends) * np.minimum(widths[1:], widths[:-1])
                 matter = np.flatnonzero(effects.max(axis=1) > 1e-9 * max(np.abs(centre).max(), 1))
                 self.hinges += [(column, knots[k + 1], bends[k]) for k in matter]
 
         def shortfall(row: np.ndarray) -> np.ndarray:
-            return function(row)[0] - self(torch.from_numpy(schema.to_inputs(row))).numpy()[0]
+            return function(row)[0] - probes.apply(self, row)[0]
 
         self.bias = shortfall(probes.usual)
-        for flag, j in enumerate(schema.flagged.tolist(), start=schema.width - len(schema.flagged)):
-            if len(row := probes.varied(j, np.array([np.nan]))):
+        for flag, j in enumerate(schema.flagged, start=schema.width - len(schema.flagged)):
+            row = probes.varied(j, np.array([np.nan]))
+            if len(row):
                 self.straight[flag] = shortfall(row)
 
     def __call__(self, inputs: Tensor) -> Tensor:

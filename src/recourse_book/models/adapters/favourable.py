@@ -1,20 +1,25 @@
 """Which of a model's outputs is the favourable class."""
 
 import warnings
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 from scipy.stats import mannwhitneyu
 
-from recourse_book.models.probes import Probes
+from recourse_book.models.adapters.probes import Probes
 from recourse_book.util.validation import require_choice
 
 # An output agrees with the labels if it ranks the training rows this well, and not by luck.
-LEAST_AUC, GREATEST_P_VALUE = 0.6, 0.01
+LEAST_AUC = 0.6
+GREATEST_P_VALUE = 0.01
 
 
 def favourable_columns(
-    classes: list[Any], probabilities: np.ndarray, probes: Probes, stated: Any, lone: bool = False
+    classes: Sequence[Hashable],
+    probabilities: np.ndarray,
+    probes: Probes,
+    stated: Hashable,
+    lone: bool = False,
 ) -> list[int]:
     """The favourable columns of the sample's `probabilities`: by name, or by the labels.
 
@@ -25,25 +30,25 @@ def favourable_columns(
         require_choice("favourable output" if lone else "class", stated, classes)
         return [classes.index(stated)]
     data = probes.data
-    names, favourable = list(map(plain, classes)), plain(data.favourable)
-    # In the order of a `LabelEncoder`.
-    outcomes = sorted(data.outcomes.unique().tolist(), key=lambda v: (isinstance(v, str), v))
-    outcomes, codes = list(map(plain, outcomes)), list(map(plain, range(len(names))))
+    favourable = plain(data.favourable)
+    names = list(map(plain, classes))
+    codes = list(map(plain, range(len(names))))
     named = [column for column, name in enumerate(names) if name == favourable]
     if named and sorted(names) != sorted(codes):
         return named
 
     # Classes 0, 1, … may be the target itself, its label encoding, or `data.labels`.
+    in_order = sorted(data.outcomes.unique().tolist(), key=lambda v: (isinstance(v, str), v))
+    outcomes = list(map(plain, in_order))  # as a `LabelEncoder` has them
     readings = set(named) if set(names) <= set(outcomes) and not lone else set()
     if names == codes and len(names) == len(outcomes) and not lone:
         readings.add(outcomes.index(favourable))
     if names == codes and len(names) == 2:
         readings.add(1)
-    auc, p_value = agreement(probabilities, probes.labels)
-    clear = (auc >= LEAST_AUC) & (p_value <= GREATEST_P_VALUE)
-    agreeing = [column for column in np.argsort(-auc).tolist() if clear[column]]
-    if confirmed := [column for column in agreeing if column in readings]:
-        return confirmed[:1]
+    agreeing = agreeing_columns(probabilities, probes.labels)
+    for column in agreeing:
+        if column in readings:
+            return [column]
     if not agreeing and len(readings) == 1:
         return list(readings)
     if not agreeing:
@@ -60,15 +65,22 @@ def favourable_columns(
     return agreeing[:1]
 
 
+def agreeing_columns(scores: np.ndarray, labels: np.ndarray) -> list[int]:
+    """The columns that clearly agree with the labels, best first."""
+    auc, p_value = agreement(scores, labels)
+    is_clear = (auc >= LEAST_AUC) & (p_value <= GREATEST_P_VALUE)
+    return [column for column in np.argsort(-auc).tolist() if is_clear[column]]
+
+
 def agreement(scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's area under the ROC curve, and the chance of as much by luck."""
     test = mannwhitneyu(scores[labels], scores[~labels], alternative="greater")
     return test.statistic / (labels.sum() * (~labels).sum()), test.pvalue
 
 
-def plain(value: Any) -> str:
+def plain(value: object) -> str:
     """One spelling for 1, 1.0, "1" and True, and one for "Very good" and " very_good"."""
     try:
-        return repr(float(value))
+        return repr(float(value))  # type: ignore[arg-type]
     except (TypeError, ValueError):
         return " ".join(str(value).replace("_", " ").split()).casefold()

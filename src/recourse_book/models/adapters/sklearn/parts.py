@@ -1,52 +1,51 @@
 """The categories and the codes that one part of an estimator declares, in its library's way."""
 
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
-MISSING, UNNAMED = "missing", "a special code"
-# A part with none of these attributes declares nothing.
-DECLARING = {
-    *("categories_", "missing_values", "missing", "booster_", "cols"),
-    *("special_codes", "feature_types_in_", "get_cat_feature_indices"),
-}
+MISSING = "missing"
+UNNAMED = "a special code"
+# The attributes that may hold a marker, or scikit-learn's categories. `READERS` has the others'.
+SIGNS = ("special_codes", "missing_values", "missing", "categories_")
 # By a column's position: its categories, or None if the part does not list them.
 # A `CategoricalIndex` stands for a column that it needs in that type, with its codes in order.
 Categories = dict[int, pd.Index | None]
 
 
-def markers_of(part: Any) -> dict[Any, str]:
+def declares(part: object) -> bool:
+    """Whether this is a part that rows pass through, and which may declare something."""
+    names = set(dir(part))
+    takes_rows = names & {"transform", "predict_proba"} and not isinstance(part, pd.DataFrame)
+    return bool(takes_rows and names & {*SIGNS, *READERS})
+
+
+def markers_of(part: BaseEstimator) -> dict[float | str, str]:
     """The values, besides a gap, that a part reads as no quantity, and what each means."""
     codes = getattr(part, "special_codes", None)  # optbinning's: a list, or named lists
     if codes is not None:
         groups = codes if isinstance(codes, dict) else {UNNAMED: codes}
-        return {code: str(name) for name in groups for code in np.ravel(groups[name]).tolist()}
+        meanings = {code: str(name) for name in groups for code in np.ravel(groups[name]).tolist()}
+        # 0 comes last, as it is compared with the values that the other codes leave.
+        return dict(sorted(meanings.items(), key=lambda pair: pair[0] == 0))
     if getattr(part, "zero_as_missing", False):
         return {0: MISSING}
     marker = getattr(part, "missing_values", getattr(part, "missing", np.nan))
     return {} if pd.isna(marker) else {marker: MISSING}
 
 
-def categories_of(part: Any, rows: pd.DataFrame) -> Categories:
+def categories_of(part: BaseEstimator, rows: pd.DataFrame) -> Categories:
     """The categories that a part was fitted on. `rows` are some that have reached it."""
-    readers = {
-        "get_booster": _xgboost,
-        "booster_": _lightgbm,
-        "get_cat_feature_indices": _catboost,
-        "term_features_": _explainable_boosting,
-        "user_splits": _optbinning,
-        "cols": _category_encoders,
-    }
-    for sign, read in readers.items():
+    for sign, read in READERS.items():
         if hasattr(part, sign):
             return read(part, rows)
     listed = vars(part).get("categories_", [])  # scikit-learn's encoders
     return {k: pd.Index(labels, dtype=object) for k, labels in enumerate(listed)}
 
 
-def _xgboost(part: Any, _: pd.DataFrame) -> Categories:
+def _xgboost(part: BaseEstimator, _: pd.DataFrame) -> Categories:
     booster = part.get_booster()
     found: Categories = {
         k: None for k, kind in enumerate(booster.feature_types or []) if kind == "c"
@@ -59,7 +58,7 @@ def _xgboost(part: Any, _: pd.DataFrame) -> Categories:
     return found
 
 
-def _lightgbm(part: Any, rows: pd.DataFrame) -> Categories:
+def _lightgbm(part: BaseEstimator, rows: pd.DataFrame) -> Categories:
     dump = part.booster_.dump_model(num_iteration=1)
     codes = [dump["feature_infos"].get(name, {}).get("values") for name in dump["feature_names"]]
     found: Categories = {k: pd.Index(own).difference([-1]) for k, own in enumerate(codes) if own}
@@ -73,11 +72,11 @@ def _lightgbm(part: Any, rows: pd.DataFrame) -> Categories:
     return found
 
 
-def _catboost(part: Any, _: pd.DataFrame) -> Categories:
+def _catboost(part: BaseEstimator, _: pd.DataFrame) -> Categories:
     return dict.fromkeys(part.get_cat_feature_indices())  # it keeps only the labels' hashes
 
 
-def _explainable_boosting(part: Any, rows: pd.DataFrame) -> Categories:
+def _explainable_boosting(part: BaseEstimator, rows: pd.DataFrame) -> Categories:
     found: Categories = {}
     for k, kind in enumerate(part.feature_types_in_):
         if kind != "continuous":  # it keeps a level as text, even if that is a number
@@ -87,7 +86,7 @@ def _explainable_boosting(part: Any, rows: pd.DataFrame) -> Categories:
     return found
 
 
-def _optbinning(part: Any, rows: pd.DataFrame) -> Categories:
+def _optbinning(part: BaseEstimator, rows: pd.DataFrame) -> Categories:
     if getattr(part, "dtype", None) != "categorical":
         return {}
     binned = [label for labels in part.splits for label in labels]
@@ -95,14 +94,23 @@ def _optbinning(part: Any, rows: pd.DataFrame) -> Categories:
     return {0: pd.Index([*binned, *special], dtype=object).unique()}
 
 
-def _category_encoders(part: Any, _: pd.DataFrame) -> Categories:
+def _category_encoders(part: BaseEstimator, _: pd.DataFrame) -> Categories:
     # Most of its encoders hold an `OrdinalEncoder`, which is then a part of its own.
-    if not type(part).__module__.startswith("category_encoders") or hasattr(
-        part, "ordinal_encoder"
-    ):
+    if "category_encoders" not in type(part).__module__ or hasattr(part, "ordinal_encoder"):
         return {}
     place = list(part.feature_names_in_).index
     if type(part).__name__ != "OrdinalEncoder":
         return dict.fromkeys(map(place, part.cols))
     labels = {entry["col"]: list(entry["mapping"].keys()) for entry in part.mapping}
     return {place(name): pd.Index(labels[name], dtype=object).dropna() for name in labels}
+
+
+# By an attribute that gives the library away.
+READERS = {
+    "get_booster": _xgboost,
+    "booster_": _lightgbm,
+    "get_cat_feature_indices": _catboost,
+    "term_features_": _explainable_boosting,
+    "user_splits": _optbinning,
+    "cols": _category_encoders,
+}

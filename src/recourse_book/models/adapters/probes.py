@@ -1,76 +1,72 @@
 """Rows on which to try a user's model, to check that we have understood it."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 import torch
 from scipy.special import expit
 from scipy.special import logit as log_odds
 
 from recourse_book.data.dataset import Dataset
+from recourse_book.models.adapters.tracing import trace_relus
 from recourse_book.models.relu_stack import Logit
-from recourse_book.models.tolerance import tolerantly
-from recourse_book.models.torch.tracing import trace_relus
+from recourse_book.models.sample import SAMPLE_ROWS, Known, training_sample
+from recourse_book.models.tolerance import OfFrame, tolerantly
 
-OfFrame = Callable[[pd.DataFrame], np.ndarray]
-SAMPLE_ROWS = 2000
-LEAST_PROBABILITY = 1e-12  # keeps a logit finite
-PAIRS, HALVINGS = 64, 24
+PAIRS = 64
+HALVINGS = 24
 TOLERANCE = 1e-4  # in probability: above single precision's noise, below the margin of `exact`
 LAST_DIGITS = 4e-15  # of an input: all that ordinary values have, in a range set by a wild one
 NEAR = 2.0  # in logit: further out, a rounded probability says little about its logit
 
 
-def finite_logit(probability: np.ndarray) -> np.ndarray:
-    return np.asarray(log_odds(probability.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)))
-
-
-def training_sample(
-    data: Dataset, known: dict[int, np.ndarray] | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Some training rows that hold only `known` values, and their labels. A rare class is whole."""
-    labels = data.labels.loc[data.train.index]
-    labels = labels.groupby(labels).head(SAMPLE_ROWS // 2)
-    rows, kept = data.schema.to_numbers(data.train.loc[labels.index]), np.full(len(labels), True)
-    for j, values in (known or {}).items():
-        kept &= np.isin(rows[:, j], values) | np.isnan(rows[:, j])
-    return rows[kept], labels.to_numpy(dtype=bool)[kept]
+def table_values(data: Dataset, j: int, most: int = 10**9) -> np.ndarray:
+    """A feature's levels, or its distinct numbers in order, thinned evenly to at `most` so many."""
+    feature = data.schema.features[j]
+    if feature.is_category:
+        return np.arange(len(feature.levels), dtype=float)
+    held = np.unique(feature.to_numbers(data.features[feature.name].dropna()))
+    return held[np.linspace(0, len(held) - 1, min(most, len(held)), dtype=int)]
 
 
 class Probes:
     """Rows for one model, whose probability is `judge` and which reads only `known` values.
 
     Attributes:
-        sample: Training rows that hold no other values, as numbers. `labels` are theirs.
+        sample: Training rows that hold no other values, as numbers. `labels` are theirs. Those
+            that the model cannot score are left out, unless that is all, or `every_row` is asked.
         usual: A row of medians, where rounding loses least.
         slides: Which columns the model reads at any number, rather than at listed values alone.
     """
 
-    def __init__(self, data: Dataset, judge: OfFrame, known: dict[int, np.ndarray]) -> None:
-        self.data, self.schema, self.judge, self.known = data, data.schema, judge, known
+    def __init__(
+        self, data: Dataset, judge: OfFrame, known: Known, every_row: bool = False
+    ) -> None:
+        self.data = data
+        self.schema = data.schema
+        self.judge = judge
+        self.known = known
         self.sample, self.labels = training_sample(data, known)
+        is_scored = every_row | np.isfinite(self.ask(self.sample))
+        if is_scored.any():
+            self.sample = self.sample[is_scored]
+            self.labels = self.labels[is_scored]
         self.usual = np.array([[feature.median for feature in self.schema]])
         self.slides = np.array([not feature.is_category for feature in self.schema])
         for j, values in known.items():
             self.usual[0, j] = values[np.abs(values - self.usual[0, j]).argmin()]
             self.slides[j] = False
 
-    def ask(self, function: OfFrame, rows: np.ndarray) -> np.ndarray:
-        """What a function of frames says of each row, or NaN where it has no answer."""
+    def ask(self, rows: np.ndarray, function: OfFrame | None = None) -> np.ndarray:
+        """What the judge, or another function, says of each row. NaN where it has no answer."""
+        function = function or self.judge
         return tolerantly(lambda part: function(self.schema.to_exact_frame(part)), rows)
-
-    def keep_scored(self) -> None:
-        """Leave out of the sample the rows that the model cannot score, unless that is all."""
-        if (scored := np.isfinite(self.ask(self.judge, self.sample))).any():
-            self.sample, self.labels = self.sample[scored], self.labels[scored]
 
     def varied(self, j: int, values: np.ndarray) -> np.ndarray:
         """The usual row at each of these values of a feature that the model can score."""
-        rows = np.repeat(self.usual, len(values), axis=0)
+        rows = self.usual.repeat(len(values), axis=0)
         rows[:, j] = values
-        return rows[np.isfinite(self.ask(self.judge, rows))]
+        return rows[np.isfinite(self.ask(rows))]
 
     def with_strays(self, reach: float = 1.5) -> np.ndarray:
         """The sample, then rows like nobody's: shuffled, with quantities up to `reach` ranges away.
@@ -85,39 +81,48 @@ class Probes:
 
     def with_boundary(self, approves: OfFrame) -> np.ndarray:
         """The sample, and rows on both sides of the boundary, found by bisection between rows."""
-        rows, random = self.sample, np.random.default_rng(0)
+        random = np.random.default_rng(0)
+        to_frame = self.schema.to_exact_frame
         with suppress(Exception):  # it may refuse a row of our making, or have no boundary
-            if len(np.unique(approves(self.schema.to_frame(rows)))) == 1:
-                rows = self.with_strays()
-            approved = approves(self.schema.to_exact_frame(rows))
-            no, yes = (random.choice(rows[side], PAIRS) for side in (~approved, approved))
+            has_both = len(np.unique(approves(to_frame(self.sample)))) > 1
+            rows = self.sample if has_both else self.with_strays()
+            approved = approves(to_frame(rows))
+            no = random.choice(rows[~approved], PAIRS)
+            yes = random.choice(rows[approved], PAIRS)
             for _ in range(HALVINGS):
                 middle = np.where(random.random(no.shape) < 0.5, no, yes)
                 middle = np.where(self.slides & ~np.isnan(no + yes), (no + yes) / 2, middle)
-                is_yes = approves(self.schema.to_exact_frame(middle))[:, None]
-                no, yes = np.where(is_yes, no, middle), np.where(is_yes, middle, yes)
+                is_yes = approves(to_frame(middle))
+                yes[is_yes] = middle[is_yes]
+                no[~is_yes] = middle[~is_yes]
             return np.vstack([self.sample, no, yes])
         return self.sample
 
     def reproduces(self, logit: Logit, rows: np.ndarray, expected: np.ndarray) -> bool:
         """Whether a logit gives these rows' probabilities, wherever the model gave any."""
-        gaps = np.abs(expit(self._apply(logit, rows)) - expected)
+        gaps = np.abs(expit(self.apply(logit, rows)) - expected)
         lost = LAST_DIGITS * max(feature.scale / feature.spread for feature in self.schema)
-        return bool((gaps[np.isfinite(expected)] <= TOLERANCE + lost).all())
+        return all(gaps[np.isfinite(expected)] <= TOLERANCE + lost)
 
     def as_relu_stack(self, logit: Logit, rows: np.ndarray, expected: np.ndarray) -> Logit:
         """The logit as a stack of ReLUs if that gives these probabilities, or else as it was."""
-        stack = trace_relus(logit, torch.from_numpy(self.schema.to_inputs(self.usual)))
+        stack = trace_relus(logit, self.inputs(self.usual))
         return stack if stack and self.reproduces(stack, rows, expected) else logit
 
     def noise(self, logit: Logit, cutoff: float) -> float:
         """Twice the largest gap between `logit` and the model's own, on rows as they are stored."""
-        schema, rows = self.schema, self.with_boundary(lambda frame: self.judge(frame) > cutoff)
-        frame = schema.to_frame(np.stack([f.rounded(rows[:, j]) for j, f in enumerate(schema)]).T)
-        ours, own = self._apply(logit, schema.to_numbers(frame)), log_odds(self.judge(frame))
-        near = np.abs(own - log_odds(cutoff)) < NEAR
-        return float(2 * np.abs(ours[near] - own[near]).max(initial=0))
+        rows = self.with_boundary(lambda frame: self.judge(frame) > cutoff)
+        stored = [feature.rounded(rows[:, j]) for j, feature in enumerate(self.schema)]
+        frame = self.schema.to_frame(np.column_stack(stored))
+        own = log_odds(self.judge(frame))
+        gaps = np.abs(self.apply(logit, self.schema.to_numbers(frame)) - own)
+        return float(2 * gaps[np.abs(own - log_odds(cutoff)) < NEAR].max(initial=0))
+
+    def inputs(self, rows: np.ndarray) -> torch.Tensor:
+        """These rows as a logit reads them."""
+        return torch.from_numpy(self.schema.to_inputs(rows))
 
     @torch.no_grad()
-    def _apply(self, logit: Logit, rows: np.ndarray) -> np.ndarray:
-        return logit(torch.from_numpy(self.schema.to_inputs(rows))).numpy()
+    def apply(self, logit: Logit, rows: np.ndarray) -> np.ndarray:
+        """The logit of each row."""
+        return logit(self.inputs(rows)).numpy()

@@ -5,10 +5,11 @@ Such a model gives every number that it does not know one and the same score, or
 
 import numpy as np
 
-from recourse_book.models.probes import Probes
+from recourse_book.models.adapters.probes import Probes
 
 MOST_CODES = 1000
-CODES_TRIED, ROWS_TRIED = 32, 4
+CODES_TRIED = 32
+ROWS_TRIED = 4
 
 
 def looked_up(probes: Probes) -> dict[int, np.ndarray]:
@@ -21,7 +22,8 @@ def looked_up(probes: Probes) -> dict[int, np.ndarray]:
     nearby = {j: np.append(tried[j] - hair[j], tried[j] + hair[j]) for j in held}
 
     # Two calls clear nearly every column.
-    at_codes, at_nearby = _scores(probes, tried), _scores(probes, nearby)
+    at_codes = _scores(probes, tried)
+    at_nearby = _scores(probes, nearby)
     found = {}
     for j in held:
         stands_out = (at_codes[j] != at_nearby[j][:1]).any(axis=1)
@@ -44,7 +46,7 @@ def _scores(probes: Probes, values: dict[int, np.ndarray]) -> dict[int, np.ndarr
         rows = np.tile(people, (len(own), 1))
         rows[:, j] = own.repeat(ROWS_TRIED)
         blocks.append(rows)
-    scores = np.nan_to_num(probes.ask(probes.judge, np.vstack(blocks)), nan=-1)
+    scores = np.nan_to_num(probes.ask(np.vstack(blocks)), nan=-1)
     ends = np.cumsum([len(own) for own in values.values()])
     # The last digits of a matrix product may depend on a row's place.
     by_feature = np.split(scores.round(10).reshape(-1, ROWS_TRIED), ends[:-1])

@@ -1,14 +1,14 @@
 """A calibration that rises leaves the boundary on the logit of the model beneath it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.special import expit
+from sklearn.base import BaseEstimator
 
-from recourse_book.models.probes import TOLERANCE
+from recourse_book.models.adapters.probes import TOLERANCE
+from recourse_book.models.tolerance import OfNumbers
 
 FARTHEST = 27.0  # in logit: a probability is clipped just beyond it
 # What a calibrator may be given: the logit, the probability, or a two-class score.
@@ -24,8 +24,8 @@ class Calibration:
         wins_ties: Whether the estimator's `predict` approves a probability that is at its cut-off.
     """
 
-    calibrator: Any
-    form: Callable[[np.ndarray], np.ndarray]
+    calibrator: BaseEstimator
+    form: OfNumbers
     way: int
     wins_ties: bool
 
@@ -36,7 +36,8 @@ class Calibration:
     def threshold(self, level: float, *, is_verdict: bool) -> float:
         """The logit above which the probability exceeds a level. A step may lie right on that."""
         low, high = -FARTHEST, FARTHEST
-        level -= 1e-15 * (self.wins_ties and is_verdict)
+        if self.wins_ties and is_verdict:
+            level -= 1e-15
         for _ in range(6):
             logits = np.linspace(low, high, 513)
             first = np.append(self(logits[1:-1]) > level, True).argmax()
@@ -45,11 +46,16 @@ class Calibration:
 
 
 def find_calibration(
-    calibrator: Any, way: int, wins_ties: bool, logits: np.ndarray, probabilities: np.ndarray
-) -> Calibration | None:
-    """The map that rises, and takes these logits to these probabilities, if there is one."""
-    for curve in (Calibration(calibrator, form, way, wins_ties) for form in FORMS):
+    calibrator: BaseEstimator,
+    way: int,
+    wins_ties: bool,
+    logits: np.ndarray,
+    probabilities: np.ndarray,
+) -> Calibration:
+    """The map that rises, and takes these logits to these probabilities."""
+    for form in FORMS:
+        curve = Calibration(calibrator, form, way, wins_ties)
         rises = np.diff(curve(np.sort(logits))).min() >= -1e-7
         if rises and np.abs(curve(logits) - probabilities).max() <= TOLERANCE:
             return curve
-    return None
+    raise ValueError("The calibration is no rising function of the logit.")

@@ -1,1 +1,0 @@
-"""A torch module, and the matrices of any ReLU network written in torch."""
