@@ -270,7 +270,7 @@ class Classifier:
 
     def quick_logit(self, numbers: np.ndarray, continuous: bool) -> np.ndarray:
         """The same for a search, from the trees that were read: a pipeline takes 10 ms a call."""
-        # A card that was only probed has no `model`. It may hide a rule, which a search should meet.
+        # A card with no `model` was only probed. It may hide a rule, which a search should meet.
         if self.has_threshold and self.reading and self.reading.model is not None:
             trees = self.reading.trees(continuous)
             if trees and trees.masks:

@@ -68,6 +68,18 @@ class Probes:
         rows[:, j] = values
         return rows[np.isfinite(self.ask(rows))]
 
+    def each_alone(
+        self, people: np.ndarray, values: dict[int, np.ndarray]
+    ) -> dict[int, np.ndarray]:
+        """For each feature, the people's probabilities with each value put in: a row a value."""
+        blocks = [people[:0]]
+        for j, own in values.items():
+            blocks.append(np.tile(people, (len(own), 1)))
+            blocks[-1][:, j] = own.repeat(len(people))
+        scores = self.ask(np.vstack(blocks)).reshape(-1, len(people))
+        ends = np.cumsum(list(map(len, values.values())), dtype=int)
+        return dict(zip(values, np.split(scores, ends), strict=False))
+
     def with_strays(self, reach: float = 1.5) -> np.ndarray:
         """The sample, then rows like nobody's: shuffled, with quantities up to `reach` ranges away.
 

@@ -96,7 +96,7 @@ class _Reader:
     def __post_init__(self) -> None:
         tensors = [*self.module.parameters(), *self.module.buffers(), torch.empty(0).float()]
         self.like = next(tensor for tensor in tensors if tensor.is_floating_point())
-        unscaled = [] if self.scaled else self.schema.quantities
+        unscaled = self.schema.quantities[: 0 if self.scaled else None]
         padding = 0, self.schema.width - len(unscaled)
         self.scale = torch.tensor(np.pad(self.schema.scale[unscaled], padding, constant_values=1))
         self.shift = torch.tensor(np.pad(self.schema.minimum[unscaled], padding))

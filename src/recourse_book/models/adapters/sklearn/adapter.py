@@ -220,8 +220,11 @@ def _beneath(
 
 def _warn_of_zeros(table: Dataset, data: Dataset) -> None:
     """Say where the model has made 0 a code, since it may be a real amount to the user."""
-    coded = [feature.name for feature in data.schema if 0 in feature.special_codes]
-    names = [name for name in coded if 0 not in table.schema[name].special_codes]
+    names = [
+        feature.name
+        for feature in data.schema
+        if 0 in feature.special_codes and 0 not in table.schema[feature.name].special_codes
+    ]
     if names:
         warnings.warn(
             f"The model reads 0 as missing, or as a code, in {names}. So nobody is advised to "

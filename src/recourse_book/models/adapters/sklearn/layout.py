@@ -78,7 +78,7 @@ class Layout:
 def require_order(probes: Probes) -> None:
     """Refuse a model without names if it tells the labels apart far better with two swapped."""
     kept = np.hstack([np.flatnonzero(probes.labels == side)[:ROWS_A_CLASS] for side in (0, 1)])
-    pairs = [(0, 0), *islice(combinations(np.flatnonzero(probes.slides), 2), SWAPS)]
+    pairs = [(0, 0), *islice(combinations(np.flatnonzero(probes.slides).tolist(), 2), SWAPS)]
     rows = [probes.sample[kept] for _ in pairs]
     for swapped, (a, b) in zip(rows, pairs, strict=True):
         swapped[:, [a, b]] = swapped[:, [b, a]]

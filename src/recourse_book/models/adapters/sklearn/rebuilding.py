@@ -96,7 +96,7 @@ class _Hinged:
             return function(row)[0] - probes.apply(self, row)[0]
 
         self.bias = shortfall(probes.usual)
-        for flag, j in enumerate(schema.flagged, start=schema.width - len(schema.flagged)):
+        for flag, j in enumerate(schema.flagged.tolist(), start=schema.width - len(schema.flagged)):
             row = probes.varied(j, np.array([np.nan]))
             if len(row):
                 self.straight[flag] = shortfall(row)

@@ -53,7 +53,7 @@ class Points(NamedTuple):
     origin: float
     per_logit: float
 
-    def to_probability(self, score: float | np.ndarray) -> np.ndarray:
+    def to_probability(self, score: Any) -> Any:
         return expit((score - self.origin) / self.per_logit)
 
     def to_score(self, probability: ArrayLike) -> np.ndarray:
@@ -65,6 +65,8 @@ class ScoreFunction:
     """A user's function of frames. `points` is None if it gives probabilities."""
 
     classes_ = (False, True)
+    score: Callable
+    points: Points | None
 
     def __init__(
         self, score: Callable[[pd.DataFrame], ArrayLike], data: Dataset, cutoff: float

@@ -47,7 +47,7 @@ class Fitted:
 
 def reader_for(model: BaseEstimator) -> Callable | None:
     """The function that reads this kind of estimator, if it is made of trees."""
-    readers = {
+    readers: dict[str, Callable] = {
         "DecisionTreeClassifier": _votes,
         "RandomForestClassifier": _votes,
         "ExtraTreesClassifier": _votes,
@@ -202,7 +202,7 @@ def _catboost(model: BaseEstimator) -> Fitted:
         raise ValueError("It splits on combinations of features, unless max_ctr_complexity=1.")
     # Bit d of a leaf's number is the answer at depth d, so the library itself does the splitting.
     trees = []
-    places = {}  # for each distinct split: its column, and a tree and a depth at which it is asked
+    places: dict = {}  # for each distinct split: its column, and a tree and depth that ask it
     for t, tree in enumerate(dump["oblivious_trees"]):
         splits = enumerate(split["split_index"] for split in tree["splits"] or [])
         own = [places.setdefault(split, (len(places), t, depth))[0] for depth, split in splits]
@@ -214,7 +214,7 @@ def _catboost(model: BaseEstimator) -> Fitted:
 
 def _explainable_boosting(model: BaseEstimator) -> Fitted:
     trees = []
-    places = {}  # a column for each feature and way of binning it
+    places: dict = {}  # a column for each feature and way of binning it
     for term, table in zip(model.term_features_, model.term_scores_, strict=True):
         axes = [(j, min(len(term), len(model.bins_[j])) - 1) for j in term]  # pairs have wider bins
         trees.append(table_as_tree([places.setdefault(axis, len(places)) for axis in axes], table))

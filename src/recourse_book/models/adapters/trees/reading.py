@@ -185,7 +185,7 @@ class _Search:
         known = self.probes.known.get(j, values)
         gap = [np.nan] if feature.has_missing else []
         grid = np.empty(0)
-        seen = []
+        seen: list[np.ndarray] = []
         responds = False
         # Each part is tried alone, since an encoder may refuse it, or it may need a wider type.
         for part in (known, gap, values, between, ends):

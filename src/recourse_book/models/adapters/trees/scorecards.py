@@ -18,26 +18,19 @@ CERTAIN = 100.0  # in logit: stands for infinity, and its opposite for a value w
 
 def read_scorecard(probes: Probes, storable: Callable[[int, np.ndarray], np.ndarray]) -> Fitted:
     """A tree a feature, for rows of numbers. Each feature is varied alone in a borderline row."""
-
-    def logit(rows: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(log_odds(probes.ask(rows)), nan=-CERTAIN).clip(-CERTAIN, CERTAIN)
-
-    scores = logit(probes.sample)
+    scores = _logit(probes.ask(probes.sample))
     nearest = np.abs(scores).argsort(kind="stable")
-    row = probes.sample[nearest[0]]
     base = scores[nearest[0]]
 
     def points(values: list[np.ndarray]) -> list[np.ndarray]:
         """For each feature, what each of its values adds to that row's logit."""
-        counts = list(map(len, values))
-        rows = np.tile(row, (sum(counts), 1))
-        rows[np.arange(len(rows)), np.repeat(range(len(row)), counts)] = np.hstack(values)
-        return np.split(logit(rows) - base, np.cumsum(counts)[:-1])
+        found = probes.each_alone(probes.sample[nearest[:1]], dict(enumerate(values)))
+        return [_logit(own[:, 0]) - base for own in found.values()]
 
     some = nearest[:32]
     if np.abs(base + sum(points(list(probes.sample[some].T))) - scores[some]).max() > 1e-3:
         raise ValueError("It is no network, linear model, set of trees or sum of points by bin.")
-    grids = [np.unique(storable(j, _grid(probes, j))) for j in range(len(row))]
+    grids = [np.unique(storable(j, _grid(probes, j))) for j in range(len(probes.schema))]
     found = points(grids)
     for _ in range(HALVINGS):
         middles = []
@@ -68,6 +61,10 @@ def read_scorecard(probes: Probes, storable: Callable[[int, np.ndarray], np.ndar
         return np.stack([own.searchsorted(rows[:, j], "right") for j, own in enumerate(edges)]).T
 
     return Fitted(trees, bins, base=base)
+
+
+def _logit(probability: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(log_odds(probability), nan=-CERTAIN).clip(-CERTAIN, CERTAIN)
 
 
 def _grid(probes: Probes, j: int) -> np.ndarray:
