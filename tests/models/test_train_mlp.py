@@ -1,5 +1,7 @@
 import os
 import random
+import subprocess
+import sys
 from itertools import pairwise
 
 import numpy as np
@@ -91,3 +93,15 @@ def test_a_stack_has_the_slope_that_autograd_finds(widths, dtype):
     torch.testing.assert_close(slope, torch.autograd.grad(expected.sum(), leaf)[0])
     assert slope.any()
     assert torch.equal(inputs, leaf)
+
+
+def test_advice_from_the_books_own_network_loads_no_adapter():
+    program = (
+        "import sys, recourse_book as rb\n"
+        "model = rb.train_mlp(rb.load_german_credit(), epochs=1, cutoff=0.9)\n"
+        "rb.find_recourse(model, model.rejected(model.data.test).head(1), 'wachter')\n"
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "recourse_book.methods.wachter" in loaded
+    assert "recourse_book.models.adapters" not in loaded

@@ -13,8 +13,7 @@ import pandas as pd
 from recourse_book import metrics
 from recourse_book.advice.answers import VALID, Answers
 from recourse_book.data.constraints import Constraints
-from recourse_book.models.classifier import Classifier
-from recourse_book.models.retraining import listed
+from recourse_book.models.classifier import Classifier, listed
 from recourse_book.problem.plans import Plans
 from recourse_book.problem.request import Request
 from recourse_book.util.progress import progress

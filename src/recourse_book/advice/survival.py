@@ -11,8 +11,8 @@ from scipy.special import ndtri, stdtr, stdtrit
 
 from recourse_book.advice.result import Result
 from recourse_book.models.cautious import Cautious, margins
-from recourse_book.models.classifier import Classifier
-from recourse_book.models.retraining import listed, retrain
+from recourse_book.models.classifier import Classifier, listed
+from recourse_book.models.retraining import retrain
 from recourse_book.models.sample import training_sample
 from recourse_book.util.validation import require_number
 
