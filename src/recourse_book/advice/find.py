@@ -1,7 +1,7 @@
 """`find_recourse`: build the problem, run a method, decode, check, and return a result."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,13 +14,12 @@ from joblib import effective_n_jobs
 from recourse_book.advice.answers import Answers, join, select, summarise
 from recourse_book.advice.choosing import choose_method, require_classifier, require_honoured
 from recourse_book.advice.result import Result
-from recourse_book.advice.survival import calibrate, common, models_for
 from recourse_book.data.constraints import Constraints, Lift
 from recourse_book.methods import METHODS, Method
 from recourse_book.methods.search.shortlist import WIDE
 from recourse_book.models.classifier import Classifier
 from recourse_book.problem import Candidates, Problem
-from recourse_book.problem.applicants import Order
+from recourse_book.problem.applicants import ByLabel, Order
 from recourse_book.problem.causal import CausalModel
 from recourse_book.problem.cost import Cost
 from recourse_book.problem.request import Request, make_request
@@ -32,7 +31,8 @@ from recourse_book.util.validation import require_count, require_flag, require_n
 BATCH_VALUES = 3_500_000
 # A solver's time differs widely between applicants, so each job takes several turns. Not many:
 # every turn pays for a first guess, whose time falls little with the number of applicants.
-SOLVER_TURNS, LEAST_TURN = 4, 20
+SOLVER_TURNS = 4
+LEAST_TURN = 20
 NOT_SCORED = "The model gives no number for this row, or fails on it. Check the row's values."
 
 
@@ -42,12 +42,12 @@ def find_recourse(
     method: str | Method | Callable[..., Candidates] | None = None,
     *,
     order: Order = None,
-    constraints: Constraints | Mapping[Any, Constraints] | None = None,
-    lift: Lift | Mapping[Any, Lift] = (),
+    constraints: ByLabel[Constraints] | None = None,
+    lift: ByLabel[Lift] = (),
     continuous: bool = False,
     confidence: float | None = None,
     seed: int = 0,
-    cost: Cost | Mapping[Any, Cost] | None = None,
+    cost: ByLabel[Cost] | None = None,
     causal: CausalModel | None = None,
     leeway: float = 0.0,
     survival: float | None = None,
@@ -107,25 +107,32 @@ def find_recourse(
     if n_jobs not in (None, -1):
         require_count("n_jobs, unless it is -1,", n_jobs)
     name, chosen = choose_method(method, model, options, continuous)
+    personal: dict[str, Any] = dict(order=order, constraints=constraints, cost=cost, lift=lift)
+    setting: dict[str, Any] = dict(continuous=continuous, causal=causal, leeway=leeway)
     request = make_request(
-        model, applicants, order, constraints, cost,
-        lift=lift, continuous=continuous, confidence=confidence or 0.0, causal=causal,
-        leeway=leeway,
-        within_order=chosen.within_order, changes_categories=chosen.changes_categories,
-    )  # fmt: skip
+        model,
+        applicants,
+        **personal,
+        **setting,
+        confidence=confidence or 0.0,
+        within_order=chosen.within_order,
+        changes_categories=chosen.changes_categories,
+    )
     require_honoured(name, chosen, request, n_jobs)
+    ask_again = partial(
+        find_recourse, method=method, seed=seed, n_jobs=n_jobs, **setting, **options
+    )
 
     judge: Classifier | None = model
     doubt = ""
     if survival is not None:
+        from recourse_book.advice.survival import calibrate, common, models_for  # loads on use
+
         if chosen.needs == "weights" or not chosen.personal:
             raise ValueError(f"{name} cannot honour survival. Use ordered or sampling.")
         models = models_for(model, survival, retrained, int(seed), n_jobs)
         # The margin rests on nothing that differs by applicant, so that advice stays personal.
-        asked = common(order=order, constraints=constraints, cost=cost, lift=lift) | options
-        asked |= {"continuous": continuous, "causal": causal, "seed": seed, "n_jobs": n_jobs}
-        asked |= {"leeway": leeway}
-        advise = partial(find_recourse, method=method, **asked)
+        advise = partial(ask_again, **common(**personal))
         judge, doubt = calibrate(model, survival, models, request.goal.confidence, advise)
         retrained = models[2::3]
         name, chosen = choose_method(method, judge or model, options)
@@ -133,35 +140,24 @@ def find_recourse(
     numbers = request.schema.features_of(request.before)
     before = model.probability_of_numbers(numbers)
     favoured = model.approves_numbers(numbers, before) & (before > request.goal.confidence)
-    waiting, jobs = np.flatnonzero(~favoured & ~np.isnan(before)), effective_n_jobs(n_jobs or 1)
+    waiting = np.flatnonzero(~favoured & ~np.isnan(before))
+    jobs = effective_n_jobs(n_jobs or 1)
     batches = _batches(waiting, request, chosen, options, jobs) if judge else []
     # A generator cannot be shared between processes, and a personal method needs only its seed.
     chance = int(seed) if chosen.personal else torch.Generator().manual_seed(int(seed))
-    advise_batch = partial(_advise, judge, chosen, options, chance)
+    advise_batch = partial(_advise, judge or model, chosen, options, chance)
     done = shared_out([partial(advise_batch, rows, request.take(rows)) for rows in batches], n_jobs)
     answers = join(list(progress(done, name, len(batches))), len(request.schema))
     causes = dict.fromkeys(waiting.tolist(), doubt) | answers.causes
     causes |= dict.fromkeys(np.flatnonzero(np.isnan(before)).tolist(), NOT_SCORED)
     summary = summarise(request, replace(answers, causes=causes), before, favoured)
     summary = summary.set_axis(applicants.index)
-    if (is_ruled_out := summary["status"] == "infeasible").any():
+
+    is_ruled_out = summary["status"] == "infeasible"
+    if is_ruled_out.any():
         from recourse_book.advice.guesses import doubts  # only a proof needs it
 
-        ask = partial(
-            find_recourse,
-            method=method,
-            order=order,
-            constraints=constraints,
-            lift=lift,
-            continuous=continuous,
-            confidence=confidence,
-            seed=seed,
-            cost=cost,
-            causal=causal,
-            leeway=leeway,
-            n_jobs=n_jobs,
-            **options,
-        )
+        ask = partial(ask_again, confidence=confidence, **personal)
         unproved = doubts(model, applicants[is_ruled_out], ask)
         summary.loc[unproved.index, ["status", "gap"]] = "not_found", 1.0
         summary.loc[unproved.index, "cause"] = unproved
@@ -173,7 +169,7 @@ def find_recourse(
 
 
 def _advise(
-    model: Any,
+    model: Classifier,
     method: Method,
     options: dict[str, Any],
     chance: torch.Generator | int,
@@ -193,7 +189,8 @@ def _advise(
 def _batches(
     rows: np.ndarray, request: Request, method: Method, options: dict[str, Any], jobs: int
 ) -> list[np.ndarray]:
-    schema, width = request.schema, options.get(method.width or "")
+    schema = request.schema
+    width = options.get(method.width or "")
     widest = max(width, 50) if isinstance(width, int) else 50
     is_shortlisted = method is METHODS["ordered"] and not request.prices.has_order
     tried = min(len(schema), WIDE) if is_shortlisted else len(schema)

@@ -207,7 +207,7 @@ class Explainer:
 
 def _is_gap(feature: Feature, value: float) -> bool:
     """Whether a value is missing, or is the model's own mark for that."""
-    return math.isnan(value) or feature.special_codes.get(value) == "missing"
+    return math.isnan(value) or (value, "missing") in feature.special_codes.items()
 
 
 def _quantities(feature: Feature, values: np.ndarray) -> np.ndarray:
