@@ -10,7 +10,7 @@ from torch import Tensor
 from recourse_book.problem.batch import Problem
 
 # Enough to pay for each call into torch, and few enough to stay in the processor's cache.
-VALUES_AT_ONCE = 100_000
+VALUES_AT_ONCE = 200_000
 
 
 class Point(NamedTuple):
@@ -101,11 +101,15 @@ class Relaxed:
     def chunks(self, shifts: Tensor) -> Iterator[tuple[Self, Tensor]]:
         """The box and these points, a few rows at a time, laid out for speed."""
         size = max(VALUES_AT_ONCE // shifts.shape[1:].numel(), 1)
+        is_flat = len(self.prices.unique()) == 1  # one number is quicker than a tensor full of it
         for rows in torch.arange(len(shifts)).split(size):
             part, own = copy(self), shifts[rows]
             part.who = self.who[rows]
-            for name in ("origin", "low", "high", "weights", "prices"):
+            part.weights = self.weights[rows].float()
+            for name in ("origin", "low", "high", "prices"):
                 setattr(part, name, _by_feature(getattr(self, name)[rows].expand_as(own)))
+            if is_flat:
+                part.prices = part.prices.amax()
             yield part, _by_feature(own)
 
     def slopes(self, loss: Loss, shifts: Tensor) -> tuple[Tensor, Tensor]:
