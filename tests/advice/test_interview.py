@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from chapters import defined_in
 from scipy.stats import norm
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -15,9 +16,9 @@ from sklearn.preprocessing import OneHotEncoder
 
 import recourse_book as rb
 from recourse_book.advice.belief import APART, SLIPS, Belief
-from recourse_book.classroom.interview import interview_page
 from recourse_book.experiment import HiddenCosts
 
+interview_page = defined_in("interview").interview_page
 NAMES = ["a", "b", "<c>", "note"]
 # How far each feature must rise alone for approval.
 NEEDED = pd.Series([0.5, 0.52, 0.54, 0.56], NAMES)

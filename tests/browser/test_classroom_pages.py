@@ -16,13 +16,13 @@ import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
+from recourse_book.classroom.explorer import advise_every_order, explorer
 
 import recourse_book as rb
 from recourse_book.chapter.case import open_case
 from recourse_book.classroom.answer_file import MARKS
 from recourse_book.classroom.choosing import choose_applicants
 from recourse_book.classroom.collecting import collect
-from recourse_book.classroom.explorer import advise_every_order, explorer
 from recourse_book.classroom.questionnaire import STUDIED, make_questionnaire
 from recourse_book.classroom.scoring import score
 from recourse_book.problem.check import is_allowed

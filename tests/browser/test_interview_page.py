@@ -7,13 +7,15 @@ import nbformat
 import numpy as np
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from chapters import defined_in
 from test_classroom_pages import ALONE, PHONE, awkward_case, leave_and_return, on_screen, visit
 
 import recourse_book as rb
 from recourse_book.chapter.case import open_case
 from recourse_book.classroom.choosing import choose_applicants
-from recourse_book.classroom.interview import interview_page
 from recourse_book.publishing.parameters import declared
+
+interview_page = defined_in("interview").interview_page
 
 
 @pytest.fixture(scope="module", params=["book", "awkward"])

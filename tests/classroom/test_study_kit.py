@@ -8,18 +8,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from chapters import defined_in
 
 import recourse_book as rb
 from recourse_book.chapter.case import open_case
 from recourse_book.classroom.answer_file import SAMPLE, inert, read_answer_file
 from recourse_book.classroom.collecting import collect
-from recourse_book.classroom.explorer import every_order
 from recourse_book.classroom.questionnaire import STUDIED, make_questionnaire
-from recourse_book.classroom.scoring import adjusted_probability, compare, differences, score
-from recourse_book.classroom.simulating import simulate_answers
+from recourse_book.classroom.scoring import adjusted_probability, score
 from recourse_book.data.dataset import make_dataset
 from recourse_book.models.relu_stack import ReluStack
 
+every_order = defined_in("explorer").every_order
+simulate_answers = defined_in("user_study").simulate_answers
+compare = defined_in("user_study").compare
+differences = defined_in("user_study").differences
 # A simulated participant's file from release 0.1.0, and the scores that that release gave it.
 RELEASED = Path(__file__).with_name("released")
 

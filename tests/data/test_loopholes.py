@@ -3,10 +3,11 @@
 import re
 
 import pytest
+from chapters import defined_in
 
 import recourse_book as rb
-from recourse_book.classroom.explorer import advise_every_order
 
+advise_every_order = defined_in("explorer").advise_every_order
 SHORT = {
     "NetFractionRevolvingBurden": "used",
     "NumBank2NatlTradesWHighUtilization": "near_limit",

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from chapters import defined_in
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.neural_network import MLPClassifier
@@ -18,9 +19,9 @@ from sklearn.tree import DecisionTreeClassifier
 import recourse_book as rb
 from recourse_book.data.dataset import make_dataset
 from recourse_book.methods import METHODS, Method
-from recourse_book.plots.advice import before_and_after
 from recourse_book.problem import Candidates
 
+before_and_after = defined_in("advise").before_and_after
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 OURS = ["ordered", "sampling", "exact"]
 ours = pytest.mark.parametrize("method", OURS)

@@ -5,13 +5,15 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from chapters import defined_in
 from matplotlib.figure import Figure
 
 from recourse_book.chapter.case import open_case
 from recourse_book.classroom.choosing import choose_applicants
-from recourse_book.classroom.explorer import advise_every_order, explorer
 from recourse_book.plots.boundary import plot_boundary
 
+advise_every_order = defined_in("explorer").advise_every_order
+explorer = defined_in("explorer").explorer
 OWN = {"target": "status", "favourable": "approved"}
 
 

@@ -1,7 +1,7 @@
 """What a tabular chapter starts from: the data, the model, and the applicants."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NoReturn
@@ -52,7 +52,7 @@ class Case:
     settings: Settings
 
     @property
-    def label(self) -> Any:
+    def label(self) -> Hashable:
         """The running applicant's label."""
         return self.applicant.index.tolist()[0]
 
@@ -83,13 +83,16 @@ class Case:
 
     def say_who(self) -> None:
         """Say how many applicants this run uses, and whether that is fewer than were asked for."""
-        n, title = len(self.applicants), self.data.title
+        n = len(self.applicants)
+        title = self.data.title
         if n < self.settings.n_users:
             say(
                 "This run asked for {asked:,} applicants, but the model refuses only {n:,} of the "
                 "test rows of {title}, so it uses them all.",
-                asked=self.settings.n_users, n=n, title=title,
-            )  # fmt: skip
+                asked=self.settings.n_users,
+                n=n,
+                title=title,
+            )
         else:
             say("This run uses the first {n:,} refused test rows of {title}.", n=n, title=title)
 
@@ -151,21 +154,27 @@ def stop(reason: str) -> NoReturn:
     raise SystemExit
 
 
-def room_to_move(model: Classifier, applicants: pd.DataFrame, features: list[str]) -> Request:
-    """How far the data set's constraints let each applicant change these features."""
+def room_to_move(
+    model: Classifier, applicants: pd.DataFrame, features: list[str] | None = None
+) -> Request:
+    """How far the data set's constraints let each applicant change these features, or any.
+
+    Its `before` holds their values, in the columns of its `schema`. Its `room` has arrays of the
+    same shape: `movable`, `lowest`, `highest` and `step`.
+    """
     return make_request(model, applicants, features, changes_categories=False)
 
 
 def best_alone(model: Classifier, request: Request) -> tuple[np.ndarray, np.ndarray]:
     """By applicant and feature: the probability at the better end of its room, and that end."""
-    best, values = np.full(request.before.shape, -1.0), request.before.copy()
-    for j in np.flatnonzero((request.prices.ranked | request.prices.dropped).any(axis=0)):
-        for end in (request.room.lowest, request.room.highest):
+    room, prices = request.room, request.prices
+    best = np.full(request.before.shape, -1.0)
+    values = request.before.copy()
+    for j in np.flatnonzero((prices.ranked | prices.dropped).any(axis=0)):
+        for end in (room.lowest, room.highest):
             moved = request.before.copy()
-            moved[:, j] = np.where(request.room.movable[:, j], end[:, j], moved[:, j])
-            reached = np.where(
-                request.prices.ranked[:, j], _probability(model, request, moved), -0.5
-            )
+            moved[:, j] = np.where(room.movable[:, j], end[:, j], moved[:, j])
+            reached = np.where(prices.ranked[:, j], _probability(model, request, moved), -0.5)
             values[:, j] = np.where(reached > best[:, j], moved[:, j], values[:, j])
             best[:, j] = np.maximum(best[:, j], reached)
     return best, values
@@ -173,14 +182,16 @@ def best_alone(model: Classifier, request: Request) -> tuple[np.ndarray, np.ndar
 
 def _probability(model: Classifier, request: Request, acted: np.ndarray) -> np.ndarray:
     """After each applicant's own actions, or 0 where those would break a rule."""
-    return np.nan_to_num(check(model, Plans(request, np.arange(len(acted)), acted))[1])
+    _, probability = check(model, Plans(request, np.arange(len(acted)), acted))
+    return np.nan_to_num(probability)
 
 
 def _running_example(
     model: Classifier, refused: pd.DataFrame
 ) -> tuple[pd.DataFrame, list[str], list[str]]:
     """Someone clearly refused, whom either of two features could help, if there is such a one."""
-    schema, names = model.data.controls, rankable_features(model.data)
+    schema = model.data.controls
+    names = rankable_features(model.data)
     request = room_to_move(model, refused, names)
     before = _probability(model, request, request.before)
     alone, best_values = best_alone(model, request)

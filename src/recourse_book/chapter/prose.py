@@ -1,9 +1,9 @@
-"""Sentences and tables computed in a notebook, in which a user's text stays text."""
+"""Sentences, tables and code shown in a notebook, in which a user's text stays text."""
 
+import inspect
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from string import Formatter
-from typing import Any
 
 import pandas as pd
 from IPython.display import HTML, Markdown, display
@@ -20,11 +20,11 @@ def escape(text: str) -> str:
 
 
 class _EscapingFormatter(Formatter):
-    def format_field(self, value: Any, format_spec: str) -> str:
+    def format_field(self, value: object, format_spec: str) -> str:
         return escape(format(value, format_spec))
 
 
-def say(template: str, /, **values: Any) -> None:
+def say(template: str, /, **values: object) -> None:
     """Show a Markdown paragraph. The values fill it as in `str.format`, and stay plain text."""
     display(Markdown(_EscapingFormatter().format(template, **values)))
 
@@ -36,7 +36,14 @@ def show_letter(letter: str) -> None:
     display(HTML(f'<div class="rb-result tex2jax_ignore mathjax_ignore">{page}</div>'))
 
 
-def listing(items: Iterable[Any]) -> str:
+def show_source(*functions: Callable) -> None:
+    """Show functions as they stand in the package's source, so that no page holds a stale copy."""
+    code = "\n\n".join(map(inspect.getsource, functions))
+    # As Markdown, it is highlighted by whatever shows the page, in that page's own colours.
+    display(Markdown(f"From `{functions[0].__module__}`:\n\n````python\n{code}````"))
+
+
+def listing(items: Iterable[object]) -> str:
     """Join items as a sentence does: a, b and c."""
     words = [str(item) for item in items] or ["none"]
     return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
@@ -59,7 +66,7 @@ def show_table(
     display(HTML(html_table(cells, caption, index=index)))
 
 
-def _cell(value: Any, pattern: str | None) -> str:
+def _cell(value: object, pattern: str | None) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return "–"
     if pd.api.types.is_bool(value):

@@ -15,9 +15,8 @@ def choose_features(case: Case, count: int) -> list[str]:
     schema = case.data.controls
     request = room_to_move(case.model, case.applicant, rankable_features(case.data))
     reached = best_alone(case.model, request)[0][0]
-    helpful = [
-        schema.names[j] for j in np.argsort(-reached, kind="stable") if request.prices.ranked[0, j]
-    ]
+    ranked = request.prices.ranked[0]
+    helpful = [schema.names[j] for j in np.argsort(-reached, kind="stable") if ranked[j]]
     return list(dict.fromkeys([*case.order, *helpful]))[:count]
 
 
@@ -31,7 +30,8 @@ def choose_applicants(
     require_count("The number of applicants", count)
     pool = pd.concat([case.applicant, case.applicants.drop(case.label, errors="ignore")])
     request = room_to_move(case.model, pool, features)
-    moving = (request.room.movable & (request.room.lowest < request.room.highest)).sum(axis=1)
+    room = request.room
+    moving = (room.movable & (room.lowest < room.highest)).sum(axis=1)
     rows = np.lexsort([-moving, pool.index != case.label])
     pool = pool.iloc[rows[~request.prices.dropped[rows].any(axis=1)][: 10 * count]]
     method = "wachter_m" if case.model.logit else "sampling"

@@ -1,15 +1,12 @@
-"""Score the adjustment task against the model, and compare methods across participants."""
+"""Score the adjustment task against the model."""
 
-from functools import partial
-from itertools import combinations, product
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from recourse_book.classroom.answer_file import MARKS, MILLION, RATINGS, format_of
 from recourse_book.classroom.migration import model_behind, request_behind
-from recourse_book.experiment import mean_interval, share_interval
-from recourse_book.methods import METHODS
 from recourse_book.models.classifier import Classifier
 from recourse_book.problem.plans import Plans
 
@@ -83,28 +80,3 @@ def score(rows: pd.DataFrame, model: Classifier) -> pd.DataFrame:
         )
     nothing = pd.DataFrame(columns=[*_KEYS, *MEASURES, "chance", "changed"])
     return pd.concat(parts, ignore_index=True) if parts else nothing
-
-
-def by_participant(scores: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """Each participant's mean, with a column a method. Participants are what is resampled."""
-    means = scores.astype({measure: float}).groupby(["participant", "method"])[measure].mean()
-    table = means.unstack()
-    return table[[method for method in METHODS if method in table]]
-
-
-def compare(scores: pd.DataFrame, *, seed: int = 0) -> pd.DataFrame:
-    """For each measure and method, the `mean` and its 95% interval from `low` to `high`."""
-    rows = []
-    for measure in MEASURES:
-        interval = partial(mean_interval, seed=seed) if measure in RATINGS else share_interval
-        for method, means in by_participant(scores, measure).items():
-            rows.append((measure, method, means.mean(), *interval(means)))
-    return pd.DataFrame(rows, columns=["measure", "method", "mean", "low", "high"])
-
-
-def differences(scores: pd.DataFrame, measure: str, *, seed: int = 0) -> pd.DataFrame:
-    """For each two methods, `first` less `second` within a participant, with its 95% interval."""
-    means = by_participant(scores, measure)
-    gaps = {(a, b): means[a] - means[b] for a, b in combinations(means, 2)}
-    rows = [(*pair, gap.mean(), *mean_interval(gap, seed=seed)) for pair, gap in gaps.items()]
-    return pd.DataFrame(rows, columns=["first", "second", "mean", "low", "high"])

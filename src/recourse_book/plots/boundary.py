@@ -19,9 +19,11 @@ GRID = 120
 def coordinates(model: Classifier, rows: pd.DataFrame | Result, pair: list[str]) -> np.ndarray:
     """Where people, or a result's answers, lie in the picture, as (x values, y values)."""
     if isinstance(rows, Result):
-        schema, numbers = rows.request.schema, rows.plans.acted
+        schema = rows.request.schema
+        numbers = rows.plans.acted
     else:
-        schema, numbers = model.data.controls, model.data.controls.to_numbers(rows)
+        schema = model.data.controls
+        numbers = schema.to_numbers(rows)
     return numbers[:, [schema.position(name) for name in pair]].T
 
 

@@ -10,6 +10,7 @@ import nbformat
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
+from recourse_book.publishing import source_pages
 from recourse_book.publishing.markup import to_myst, to_standalone
 from recourse_book.publishing.search import English, explained_in, sections_of
 
@@ -41,7 +42,11 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("source-read", _read_chapter)
     app.connect("autodoc-process-docstring", _escape_bars)
     app.connect("html-page-context", _repair_markup)
-    return {"parallel_read_safe": True}
+
+    linked: set[str] = set()
+    app.connect("doctree-read", partial(source_pages.add_links, linked))
+    app.connect("html-collect-pages", partial(source_pages.pages, linked))
+    return {"parallel_read_safe": False}
 
 
 def _read_chapter(app: Sphinx, page: str, source: list[str]) -> None:

@@ -13,6 +13,7 @@ MOST_BLANKS = 3
 
 
 def require_sentence(text: object) -> None:
+    """Refuse anything but one sentence that the generator can hold."""
     if not isinstance(text, str):
         raise ValueError(f"The text must be a string, not {type(text).__name__}.")
     try:
@@ -49,6 +50,7 @@ def find_blanks(text: str, blanked: object) -> tuple[Span, ...]:
 
 
 def show_blanks(text: str, blanks: tuple[Span, ...]) -> str:
+    """The sentence with [BLANK] in place of these spans of its tokens."""
     return f" {BLANK}".join(kept_pieces(text, blanks)).strip()
 
 

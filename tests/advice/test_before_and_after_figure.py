@@ -1,7 +1,9 @@
 import matplotlib.pyplot as plt
+from chapters import defined_in
 
 import recourse_book as rb
-from recourse_book.plots.advice import before_and_after
+
+before_and_after = defined_in("advise").before_and_after
 
 
 def marks(ax):

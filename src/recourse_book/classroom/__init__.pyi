@@ -1,0 +1,13 @@
+from .answer_file import MARKS as MARKS
+from .answer_file import RATINGS as RATINGS
+from .choosing import choose_applicants as choose_applicants
+from .choosing import choose_features as choose_features
+from .collecting import SIMULATED as SIMULATED
+from .collecting import collect as collect
+from .questionnaire import STUDIED as STUDIED
+from .questionnaire import confidence_for as confidence_for
+from .questionnaire import make_questionnaire as make_questionnaire
+from .scoring import MEASURES as MEASURES
+from .scoring import adjusted_probability as adjusted_probability
+from .scoring import score as score
+from .widget import Widget as Widget
