@@ -10,6 +10,7 @@ from recourse_book.chapter.case import room_to_move as room_to_move
 from recourse_book.chapter.case import stop as stop
 from recourse_book.chapter.moves import problem_for as problem_for
 from recourse_book.chapter.moves import replay as replay
+from recourse_book.chapter.prose import claim as claim
 from recourse_book.chapter.prose import listing as listing
 from recourse_book.chapter.prose import say as say
 from recourse_book.chapter.prose import show_letter as show_letter

@@ -29,6 +29,17 @@ def say(template: str, /, **values: object) -> None:
     display(Markdown(_EscapingFormatter().format(template, **values)))
 
 
+def claim(holds: object, shows: str, found: str, /, **values: object) -> None:
+    """Say what an exhibit `shows`, if that `holds`, and in either case what was `found`.
+
+    The values fill both, as in `say`. The output is marked, so that a test can find a false claim.
+    """
+    if not holds:
+        shows = f"**This run does not bear out the claim** “{shows}”"
+    text = _EscapingFormatter().format(f"{shows} {found}", **values)
+    display(Markdown(text), metadata={"claim": bool(holds)})
+
+
 def show_letter(letter: str) -> None:
     """Show a letter as a quotation, whose headings are none of the page's."""
     page = MarkdownIt("commonmark", {"html": False}).render(letter)
