@@ -13,7 +13,14 @@ from contextlib import suppress
 from importlib import import_module
 
 # Importing these takes longer than most chapters run.
-LIBRARIES = ("torch", "pandas", "seaborn", "sklearn.ensemble", "sklearn.linear_model")
+LIBRARIES = (
+    "torch",
+    "pandas",
+    "seaborn",
+    "sklearn.ensemble",
+    "recourse_book.chapter.case",
+    "ipykernel.debugger",
+)
 
 
 def serve() -> None:

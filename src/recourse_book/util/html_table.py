@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-_FIGURE = re.compile(r"[-−+–]?([\d.,]*[%×]?( \W[\d.,\s]+\W)?)")
+# A number, or a span of two that a word joiner keeps on one line, and perhaps more in brackets.
+_FIGURE = re.compile(r"[-−+–]?([\d.,]*(–\u2060[\d.,]+)?[%×]?( \W[\d.,\s]+\W)?)")
 
 
 def html_table(cells: pd.DataFrame, caption: str, *, index: bool) -> str:
