@@ -42,6 +42,7 @@ BY_NAME = {
     "max_change": "amount",
     "derived": "formula",
     "says": "sentence",
+    "better": "higher or lower",
     "reasons": "why",
 }
 
@@ -78,6 +79,8 @@ class Constraints:
         max_change: `{name: amount}`, in the data's units, or such as `"10%"` of one's own value.
         says: `{name: instruction}`, with `{before}` and `{after}` for the values. A unit goes
             after a colon, as in `{after:%}`, so that a range can repeat it.
+        better: `{name: "higher" or "lower"}`, the way in which a feature should help. It limits
+            no advice, but a letter that says otherwise is held.
         protected: Attributes such as sex or age, besides those that the data set knows of. Each
             is frozen. `lift` may free one to move, but it stays on this list.
         freed: The protected attributes that `lift` has freed.
@@ -108,6 +111,7 @@ class Constraints:
     rules: Sequence[str] = ()
     max_change: Mapping[str, Limit] = field(default_factory=dict)
     says: Mapping[str, str] = field(default_factory=dict)
+    better: Mapping[str, str] = field(default_factory=dict)
     protected: Sequence[str] = ()
     freed: Sequence[str] = ()
 
@@ -149,6 +153,8 @@ class Constraints:
             self.greatest_change(name, np.zeros(0))
         for says in self.says.values():
             require_blanks(says, ("before", "after"))
+        for way in self.better.values():
+            require_choice("direction in better,", way, ("higher", "lower"))
         for text in self.rules:
             Requirement(text)
         in_turn({name: Formula(text).names for name, text in self.derived.items()})
@@ -253,7 +259,7 @@ class Constraints:
         self._validate_followers(controls)
         self._validate_ranges(controls)
         self._validate_ties(controls)
-        for name in (*self.frozen, *self.protected, *self.says):
+        for name in (*self.frozen, *self.protected, *self.says, *self.better):
             controls.position(name)
 
     def _validate_followers(self, schema: Controls) -> None:
