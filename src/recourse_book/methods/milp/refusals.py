@@ -21,6 +21,7 @@ from recourse_book.problem.plans import Plans
 Sides = dict[int, np.ndarray]
 SAMPLES = 1024  # a box with no more points is tried whole
 MOST_VALUES = 200_000  # on one side; with more steps than that, it is treated as real
+CLOSE = 2e-3  # in logit: nearer than this to the cut-off, only the model itself may judge
 SECONDS = 20  # for one proof
 NEAR = 3e-4  # in logit: the solver's worst point counts only if it is no safer than this
 
@@ -102,5 +103,12 @@ def sampled(problem: Problem, i: int, sides: Sides) -> np.ndarray:
 
 def _refused(problem: Problem, i: int, points: np.ndarray) -> np.ndarray:
     plans = Plans(problem.request, np.full(len(points), i), points)
-    failed = plans[~check(problem.model, plans)[0]]
-    return failed.acted[is_allowed(failed)]
+    plans = plans[is_allowed(plans)]
+    margin = np.zeros(len(plans.who))
+    if problem.trees and len(margin):  # our copy is far quicker, and sure but for close calls
+        states = problem.schema.features_of(plans.after)
+        margin = problem.model.quick_logit(states, problem.continuous) - problem.threshold
+    is_refused = margin < 0
+    is_close = ~(np.abs(margin) > CLOSE)
+    is_refused[is_close] = ~check(problem.model, plans[is_close])[0]
+    return plans.acted[is_refused]
