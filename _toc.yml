@@ -67,6 +67,7 @@ parts:
       - file: book/parameters
       - file: book/tables
       - file: book/models
+      - file: book/letters
       - file: book/commands
       - file: book/api
       - file: CHANGELOG

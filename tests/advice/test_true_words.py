@@ -37,8 +37,7 @@ def test_a_letter_asks_only_for_what_could_turn_the_decision_and_is_not_protecte
     person = pd.DataFrame(np.nan, [0], list(WORTH)).assign(pay=pay)
     limits = rb.Constraints(protected=["origin"], frozen=["pay"])
     result = rb.find_recourse(card, person, constraints=limits)
-    missing = result.letter(0, "{{ missing | join(' ') }}").replace("“", "").replace("”", "")
-    assert missing == asked
+    assert [feature.name for feature in result.letter_record(0).missing] == asked.split()
 
 
 def test_a_wild_value_is_neither_too_high_nor_too_low(card):

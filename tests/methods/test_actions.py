@@ -188,7 +188,7 @@ def test_words_name_the_action_and_instruct_only_where_something_was_declared(by
     assert (
         rb.find_recourse(model, person, constraints=waiting)
         .sentences(0)[0]
-        .startswith("Wait 2 months")
+        .startswith("Wait at least 2 months")
     )
     person["age"], only_pay = 4, rb.Constraints(frozen=["age", "asked"])
     (supposed,) = rb.find_recourse(model, person, constraints=only_pay).sentences(0)

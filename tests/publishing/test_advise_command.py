@@ -23,6 +23,8 @@ favourable: repaid
 model: model.joblib
 cutoff: 0.6
 constraints: {increase_only: [income], decrease_only: [debt, cards], frozen: [home]}
+plain_names: {income: income, debt: debt, cards: cards, home: home}
+wording: {income: {code: R1}}
 """
 ODD = {  # identifier: what is odd about the row, and whether the model can score it
     "007": ({"cards": 6.5, "income": 21_000}, True),
@@ -70,8 +72,8 @@ def decisions(out):
     return pd.read_csv(out / "decisions.csv", dtype=str, keep_default_na=False)
 
 
-def pages(out):
-    return BeautifulSoup((out / "letters.html").read_bytes(), "html.parser").select("article")
+def pages(out, name="letters.html"):
+    return BeautifulSoup((out / name).read_bytes(), "html.parser").select("article")
 
 
 def test_every_row_gets_the_models_own_decision_or_its_problem(desk):
@@ -90,7 +92,9 @@ def test_every_row_gets_the_models_own_decision_or_its_problem(desk):
 
 def test_each_letters_printed_numbers_are_approved_at_both_ends(desk):
     (out, model, today), tried = desk, 0
-    for label, page in zip(today.index, pages(out), strict=True):
+    is_held = (decisions(out)["held"] != "").to_numpy()
+    labels = [*today.index[~is_held], *today.index[is_held]]
+    for label, page in zip(labels, pages(out) + pages(out, "held.html"), strict=True):
         assert page.h2.text.endswith(label) and not page.select("b")
         ends = today.loc[[label] * 2].reset_index(drop=True)
         for step in page.select("ul li"):
@@ -119,7 +123,8 @@ def test_a_failed_run_leaves_the_last_output_and_a_template_replaces_the_words(d
     assert before == {path.name: path.read_bytes() for path in out.iterdir()}
     (out.parent / "ours.md").write_text("Dear {{ applicant }}: {{ decision }}")
     assert run("-p", "letter_template", "ours.md", "--out", "other") == 0
-    assert pages(out.parent / "other")[2].text.strip() == "Dear <b>new</b>: not scored"
+    texts = [page.text.strip() for page in pages(out.parent / "other")]
+    assert "Dear <b>new</b>: not scored" in texts
 
 
 def test_a_folder_of_somebody_elses_files_is_refused(desk, capsys):
@@ -127,3 +132,43 @@ def test_a_folder_of_somebody_elses_files_is_refused(desk, capsys):
     (folder / "decisions.csv").write_text("mine")
     assert run("--out", "theirs") == 1 and "would be replaced" in capsys.readouterr().err
     assert (folder / "decisions.csv").read_text() == "mine"
+
+
+def test_a_letter_that_could_not_be_scored_names_what_stood_in_the_way(desk):
+    texts = {page.h2.text.split()[-1]: page.text for page in pages(desk[0])}
+    assert "Please send us: “income”." in texts["word"]
+    assert "Please send us: “home”." in texts["<b>new</b>"]
+
+
+def test_each_reasons_code_stands_beside_it(desk):
+    table = decisions(desk[0])
+    for k in range(1, 5):
+        assert table[f"reason_{k}"].str.contains("income").equals(table[f"code_{k}"] == "R1")
+    assert (table["code_1"] == "R1").any()
+
+
+def test_two_runs_take_a_newcomer_to_letters_that_can_be_sent(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    loans = applicants(300, 0).rename(columns={"debt": 'debt: "all" #1'}).drop(columns="home")
+    loans.assign(ok=loans["income"] > 55_000).to_csv("loans.csv", index=False)
+    today = loans.head(4).assign(
+        income=[30_000, 40_000, 45_000, 85_000], name=["Al", "Bo", "", "Di"]
+    )
+    today.to_csv("today.csv", index=False)
+    table = ["-p", "dataset", "loans.csv", "-p", "target", "ok", "-p", "favourable", "True"]
+    assert main(["advise", "today.csv", *table, "-p", "model", "logistic"]) == 0
+    told = capsys.readouterr().out
+    assert "1 letter is ready" in told and "3 are held" in told and "name it in plain_names" in told
+    out = tmp_path / "advice"
+    assert (len(pages(out)), len(pages(out, "held.html"))) == (1, 3)
+
+    # Accept every plain name and every guess at a direction.
+    draft = out / "lender-draft.yml"
+    edited = re.sub(r'# (?=".*,  # )', "", draft.read_text()) + "recipient: [name]\n"
+    draft.write_text(edited)
+    assert main(["advise", "today.csv", "-f", str(draft), "-p", "max_changes", "1"]) == 0
+    assert [bool(cause) for cause in decisions(out)["held"]] == [False, False, True, False]
+    assert "nobody to go to" in pages(out, "held.html")[0].text
+    first = pages(out)[0]
+    assert first.p.text == "Al" and "Raise “Income” from 30,000" in first.text
+    assert draft.read_text() == edited

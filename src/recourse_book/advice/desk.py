@@ -1,6 +1,6 @@
 """A day's applicants as they come: each gets the record for a letter, or else a problem."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +9,11 @@ import pandas as pd
 
 from recourse_book.advice.find import find_recourse
 from recourse_book.advice.words.record import Record
+from recourse_book.advice.words.wording import Wording
 from recourse_book.data.constraints import Constraints
 from recourse_book.data.feature import Feature
 from recourse_book.data.schema import Schema
+from recourse_book.data.tables.notices import key
 from recourse_book.models.classifier import Classifier
 
 NO_TREATMENT = {
@@ -21,7 +23,9 @@ NO_TREATMENT = {
 }
 
 
-def decide(model: Classifier, applicants: pd.DataFrame, **request: Any) -> Iterator[Record]:
+def decide(
+    model: Classifier, applicants: pd.DataFrame, wording: Wording, **request: Any
+) -> Iterator[Record]:
     """For each applicant, in no set order: the record for their letter.
 
     A row may hold what the model's table never did. The model itself then says if it can score it.
@@ -33,29 +37,48 @@ def decide(model: Classifier, applicants: pd.DataFrame, **request: Any) -> Itera
         people = applicants.loc[rows.index]
         if model.judge is None and set(odd.values()) - {"fraction"}:
             # The book's network would make something up for an input that it was not trained on.
-            yield from (_unscored(people, label, odd, "") for label in people.index)
+            yield from (_unscored(model, people, label, odd, "") for label in people.index)
             continue
         own, asked = model, request
         if odd:
             own = _widened(model, people, odd)
             asked = request | ({} if own.logit else {"method": None})
         result = find_recourse(own, people, **asked)
-        for record in map(result.letter_record, people.index):
+        for label in people.index:
+            record = result.letter_record(label, wording)
             if record.summary["status"] == "not_scored":
-                yield _unscored(people, record.label, odd, record.summary["cause"])
+                yield _unscored(model, people, label, odd, record.summary["cause"])
             else:
                 yield record
 
 
-def unscored(label: Any, problem: str) -> Record:
-    """The record of a row that has no decision."""
-    return Record(label, {"status": "not_scored", "probability_before": np.nan, "cause": problem})
+def unscored(model: Classifier, label: Any, problem: str, absent: Collection[str] = ()) -> Record:
+    """The record of a row that has no decision. Its letter asks for the `absent` features."""
+    data = model.data
+    missing = [
+        f for f in data.schema if f.name in absent and f.name not in data.constraints.protected
+    ]
+    summary = {"status": "not_scored", "probability_before": np.nan, "cause": problem}
+    return Record(label, summary, missing=missing)
 
 
-def _unscored(people: pd.DataFrame, label: Any, odd: dict[str, str], cause: str) -> Record:
+def unread(model: Classifier, label: Any, problem: str, row: Mapping[str, Any]) -> Record:
+    """The same for a row with a fault. A value that could not be read is a gap in it."""
+    absent = [
+        f.name
+        for f in model.data.schema
+        if pd.isna(row[f.name]) and (not f.has_missing or key(repr(f.name)) in key(problem))
+    ]
+    return unscored(model, "" if pd.isna(label) else label, problem, absent)
+
+
+def _unscored(
+    model: Classifier, people: pd.DataFrame, label: Any, odd: dict[str, str], cause: str
+) -> Record:
     row = people.loc[[label]].to_dict("records")[0]
     suspects = [NO_TREATMENT[kind].format(name=name, value=row[name]) for name, kind in odd.items()]
-    return unscored(label, " ".join(suspects) or cause)
+    absent = odd or [name for name in row if pd.isna(row[name])]
+    return unscored(model, label, " ".join(suspects) or cause, absent)
 
 
 def _news(feature: Feature, column: pd.Series) -> np.ndarray:

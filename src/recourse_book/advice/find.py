@@ -162,7 +162,7 @@ def find_recourse(
         summary.loc[unproved.index, ["status", "gap"]] = "not_found", 1.0
         summary.loc[unproved.index, "cause"] = unproved
     caution = getattr(judge, "caution", None) if judge else math.inf
-    result = Result(summary, name, model, request, answers, caution, constraints)
+    result = Result(summary, name, model, request, answers, caution, constraints, applicants.copy())
     if retrained is not None:
         result.summary["survival"] = result.survival(retrained)
     return result

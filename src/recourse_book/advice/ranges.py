@@ -14,7 +14,7 @@ from recourse_book.problem import Candidates, Problem
 from recourse_book.problem.plans import Plans
 from recourse_book.problem.request import Request
 
-# Every side first gets this much more, so that the first one does not take all the room.
+# Every side first gets this much more, or one step, so that the first does not take all the room.
 FAIR_SHARE = 0.5
 PROBES = (12, 60, 300)  # how many points of a box a search looks at, in its first try and later
 
@@ -35,7 +35,8 @@ def widest_box(model: Classifier, request: Request, acted: np.ndarray) -> tuple[
         for share, j in product((FAIR_SHARE, math.inf), whole):
             reach = abs(box[j][-1] - now[j])
             distance = np.abs(whole[j] - now[j])
-            wanted = whole[j][(distance > reach) & (distance <= (1 + share) * distance[0])]
+            most = max((1 + share) * distance[0], distance[:2].max())
+            wanted = whole[j][(distance > reach) & (distance <= most)]
             gained, is_sure = _approved_part(problem, box, j, wanted)
             box[j] = np.append(box[j], gained)
             proved &= is_sure

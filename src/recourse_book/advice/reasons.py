@@ -14,7 +14,8 @@ import torch
 from recourse_book.advice.choosing import require_classifier
 from recourse_book.advice.shapley import Score, shapley
 from recourse_book.advice.words.record import Reason
-from recourse_book.advice.words.sentences import label_of, reason_in_words
+from recourse_book.advice.words.sentences import reason_parts
+from recourse_book.advice.words.wording import Wording, Words, read_wording
 from recourse_book.data.constraints import Constraints, Lift
 from recourse_book.data.feature import Feature
 from recourse_book.models.classifier import Classifier
@@ -33,6 +34,7 @@ COLUMNS = {
     "value": object,
     "direction": str,
     "sentence": str,
+    "code": str,
 }
 TRIED = 24  # values of a feature, to see which way helps
 NEGLIGIBLE = 1e-6  # in logit: less may be single precision's rounding, and is no reason
@@ -49,6 +51,7 @@ def reasons(
     lift: Lift | Mapping[Any, Lift] = (),
     draws: int = 512,
     seed: int = 0,
+    wording: Wording | None = None,
 ) -> pd.DataFrame:
     """The features on which each refused applicant lost most logit against a reference.
 
@@ -71,6 +74,8 @@ def reasons(
         lift: As for `find_recourse`.
         draws: The most pairs of orders to sample. Four times as many halve the error.
         seed: Draws them, alike for every applicant.
+        wording: As for `Result.letter`. With it, a last column has each reason's `code`. Of
+            reasons that read the same, only the first is given, unless `top` is None.
 
     Examples:
         >>> import recourse_book as rb
@@ -87,11 +92,12 @@ def reasons(
     request = make_request(model, applicants, None, constraints, lift=lift)
     explainer = Explainer(model, request.room.groups, reference, draws, seed)
     schema = model.data.schema
+    words = read_wording(model.data.name, request.schema, wording)
     found = []
     refused = applicants.index.get_indexer(model.rejected(applicants).index).tolist()
     for i in progress(refused, "Reasons"):
         person = request.schema.features_of(request.before[i])
-        own = list(islice(explainer.reasons(person, with_helpful=top is None), top))
+        own = list(islice(explainer.reasons(person, words, with_helpful=top is None), top))
         if not own:
             warnings.warn(NO_REASON, stacklevel=2)
         helps = explainer.player[_can_help(model, request.take(np.array([i])))]
@@ -99,9 +105,12 @@ def reasons(
         for rank, reason in enumerate(own, start=1):
             name = reason.feature.name
             is_changeable = explainer.player[schema.position(name)] in helps
-            row = i, rank, name, label_of(reason), reason.points, is_changeable, values[name]
-            found.append((*row, reason.direction, reason_in_words(reason)))
+            parts = reason_parts(reason)
+            row = i, rank, name, parts["label"], reason.points, is_changeable, values[name]
+            found.append((*row, reason.direction, parts["text"], parts["code"]))
     table = pd.DataFrame(found, dtype=object, columns=["applicant", *COLUMNS]).astype(COLUMNS)
+    if wording is None:
+        del table["code"]
     return table.assign(applicant=applicants.index.to_flat_index()[table["applicant"].astype(int)])
 
 
@@ -127,22 +136,33 @@ class Explainer:
             model.logit_of_numbers, self._others, self.player, draws, seed
         )
 
-    def reasons(self, person: np.ndarray, with_helpful: bool = False) -> Iterator[Reason]:
-        """Where the person lost points, the greatest loss first."""
+    def reasons(
+        self, person: np.ndarray, words: Mapping[str, Words], with_helpful: bool = False
+    ) -> Iterator[Reason]:
+        """Where the person lost points, the greatest loss first, and no sentence twice."""
         points = -self._explain(person)
         if np.isnan(points).any():
             raise ValueError(
                 "The model gives NaN for a mix of two rows. Make it score any such mix."
             )
         per_logit = self.model.points.per_logit if self.model.points else 1
+        said = set()
         for p in np.argsort(-points, kind="stable"):
-            if with_helpful or points[p] > NEGLIGIBLE:
-                columns = np.flatnonzero(self.player == p)
-                j = columns[person[columns].argmax()]
-                dummies = [self.schema.features[k] for k in columns if len(columns) > 1]
-                direction = "category" if dummies else self._direction(person, j, points[p])
-                lost = points[p] * per_logit
-                yield Reason(self.schema.features[j], person[j], direction, lost, dummies)
+            if points[p] <= NEGLIGIBLE and not with_helpful:
+                return
+            columns = np.flatnonzero(self.player == p)
+            j = columns[person[columns].argmax()]
+            feature = self.schema.features[j]
+            dummies = [self.schema.features[k] for k in columns if len(columns) > 1]
+            direction = "category" if dummies else self._direction(person, j, points[p])
+            lost = points[p] * per_logit
+            reason = Reason(
+                feature, person[j].item(), direction, lost, dummies, words[feature.name]
+            )
+            text = reason_parts(reason)["text"]
+            if with_helpful or text not in said:
+                yield reason
+            said.add(text)
 
     def worth_supplying(self, person: np.ndarray, protected: Collection[str]) -> list[Feature]:
         """The missing figures that could turn the decision, but for the protected.
@@ -199,7 +219,7 @@ class Explainer:
         # Is it the reference's higher values that make the difference, or its lower?
         others = np.sort(_quantities(feature, self._others[:, j]))
         others = others[:: max(len(others) // TRIED, 1)]
-        logit = self.model.logit_of_numbers(_varied(person, j, others))
+        logit = self.model.quick_logit(_varied(person, j, others), continuous=False)
         gains = np.nan_to_num(logit[1:] - logit[0]) * np.sign(lost)
         lean = gains.clip(min=0) @ np.sign(others - person[j])
         return "low" if (lean or (others - person[j]).sum()) > 0 else "high"

@@ -1,6 +1,6 @@
 """What `find_recourse` returns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, islice
@@ -14,6 +14,7 @@ from recourse_book import metrics
 from recourse_book.advice.answers import VALID, Answers
 from recourse_book.data.constraints import Constraints
 from recourse_book.models.classifier import Classifier, listed
+from recourse_book.problem.check import check
 from recourse_book.problem.plans import Plans
 from recourse_book.problem.request import Request
 from recourse_book.util.progress import progress
@@ -22,9 +23,11 @@ from recourse_book.util.validation import require_count
 if TYPE_CHECKING:  # words, reasons and the solver load on use
     from recourse_book.advice.reasons import Explainer
     from recourse_book.advice.words.record import Answer, Record
+    from recourse_book.advice.words.wording import Wording
 
 APPLICANTS_SHOWN = 5
 MOST_REASONS = 4
+SLIGHT = 0.1  # a letter leaves out a reason with less than this share of the first one's points
 SET_MEASURES = ["validity", "proximity", "sparsity", "diversity", "plausibility"]
 
 
@@ -65,6 +68,7 @@ class Result:
     _answers: Answers
     caution: float | None = None
     _constraints: Constraints | Mapping[Any, Constraints] | None = None
+    _given: pd.DataFrame | None = None
 
     @property
     def confidence(self) -> float:
@@ -168,12 +172,20 @@ class Result:
         """
         return self._tidy.reset_index(drop=True).infer_objects()
 
-    def sentences(self, applicant: Any, answer: int = 0, *, ranges: bool = True) -> list[str]:
+    def sentences(
+        self,
+        applicant: Any,
+        answer: int = 0,
+        *,
+        ranges: bool = True,
+        wording: "Wording | None" = None,
+    ) -> list[str]:
         """One answer in plain words; or why there is none.
 
         An instruction is given for an `Action`, and for a feature that is in the order or has a
         direction, a `max_change` or a `says`. Of the rest it says what the model would approve. The
-        best answer also says how much more would do, unless `ranges` is False.
+        best answer also says how much more would do, unless `ranges` is False: "or more" only
+        where the model approves every such value. `wording` is as for `letter`.
         """
         from recourse_book.advice.words.sentences import WITHOUT_ADVICE, sentences
 
@@ -181,7 +193,7 @@ class Result:
         record = self._outline(applicant)
         if not rows:
             return [WITHOUT_ADVICE[record.summary["status"]]]
-        return sentences(record, self._answer(rows[0], ranges and not answer))
+        return sentences(record, self._answer(rows[0], wording, ranges and not answer))
 
     def ranges(self) -> pd.DataFrame:
         """How much more would also do: a row for each change of each applicant's best answer.
@@ -206,43 +218,91 @@ class Result:
                 rows.append((self.summary.index[i], schema.names[j], low[j], high[j], proved))
         return pd.DataFrame(rows, columns=["applicant", "feature", "low", "high", "proved"])
 
-    def letter(self, applicant: Any, template: str | Path | None = None) -> str:
+    def letter(
+        self,
+        applicant: Any,
+        template: str | Path | None = None,
+        *,
+        wording: "Wording | None" = None,
+        lender: Mapping[str, str] | None = None,
+        recipient: Sequence[str] = (),
+        date: str = "",
+        lawful: Collection[str] = (),
+    ) -> str:
         """The decision, its reasons and what the applicant can do, as Markdown.
+
+        A letter that must not be sent opens with the causes that `held` gives.
 
         Args:
             applicant: Their label.
             template: Your own Jinja template, as its text or its `Path`. The book's chapter on
                 advising lists what it can say.
+            wording: By column: a `format` such as `"£{:,.0f}"`, a reason's `code`, and its text
+                for `high`, `low`, `missing`, or a label or number. A text may hold `{value}`.
+            lender: Your `name`, `address`, `contact`, legal `notice`, and when to `reapply`.
+            recipient: The columns of the applicants' frame that make up a name and address.
+            date: The letter's date, by default today's.
+            lawful: The protected attributes that you may give as a reason.
         """
         from recourse_book.advice.words.letters import facts, identifies, write
 
-        record = self.letter_record(applicant)
-        return write(facts(record, identifies(self.summary.index)), template)
+        record = self.letter_record(applicant, wording)
+        given = self.applicants if self._given is None else self._given
+        [row] = given.loc[[applicant]].to_dict("records")
+        is_identified = identifies(self.summary.index)
+        return write(facts(record, row, is_identified, lender, recipient, date, lawful), template)
+
+    def held(
+        self, applicant: Any, *, wording: "Wording | None" = None, lawful: Collection[str] = ()
+    ) -> list[str]:
+        """Why this applicant's letter must not be sent: a sentence a cause, or none.
+
+        It is held if it names a column that has no plain name; gives a protected attribute that
+        is not `lawful` as a reason; has a reason or a step that runs against `better`, or a step
+        that contradicts a reason; advises a change that nobody has declared possible; or has to
+        say that one step more would be refused.
+        """
+        from recourse_book.advice.words.holding import holds
+
+        return list(map(str, holds(self.letter_record(applicant, wording), lawful)))
 
     def record(self, applicant: Any) -> "Record":
         """One applicant and all their answers, as the plain record from which words are made."""
-        answers = [self._answer(row, ranges=False) for row in self._rows(applicant)]
+        answers = [self._answer(row, None, ranges=False) for row in self._rows(applicant)]
         return self._outline(applicant)._replace(answers=answers)
 
-    def letter_record(self, applicant: Any) -> "Record":
+    def letter_record(self, applicant: Any, wording: "Wording | None" = None) -> "Record":
         """The record for a letter: the reasons, and the best answer with ranges and no padding."""
+        from recourse_book.advice.words.wording import read_wording
+
         rows = self._rows(applicant)
         record = self._outline(applicant)
+        words = read_wording(self.model.data.name, self.request.schema, wording)
         i = self.summary.index.get_loc(applicant)
-        if record.summary["status"] in ("not_scored", "already_favourable"):
-            return record
-        # The model's verdict decides, whatever margin the advice was asked for.
         person = self.request.schema.features_of(self.request.before[i])
-        if self.model.approves_numbers(person[None])[0]:
+        status = record.summary["status"]
+        # The model's verdict decides, whatever margin the advice was asked for.
+        is_careful = self.request.goal.confidence > 0
+        if status == "already_favourable" or (
+            is_careful and self.model.approves_numbers(person[None])[0]
+        ):
             return record._replace(summary={**record.summary, "status": "already_favourable"})
-        own = self._constraints
-        if isinstance(own, Mapping):
-            own = own.get(applicant)
-        protected = {*self.model.data.constraints.protected, *(own or Constraints()).protected}
+        call = self._constraints
+        call = (call.get(applicant) if isinstance(call, Mapping) else call) or Constraints()
+        own = self.model.data.constraints
+        protected = {*own.protected, *call.protected}
+        if status == "not_scored":
+            absent = compress(self.model.data.schema, np.isnan(person))
+            return record._replace(missing=[f for f in absent if f.name not in protected])
+        reasons = list(islice(self._explainer.reasons(person, words), MOST_REASONS))
+        has_margin = self.request.goal.leeway or self.confidence > self.model.cutoff
         return record._replace(
-            answers=[self._answer(row, ranges=True, is_bare=True) for row in rows[:1]],
-            reasons=list(islice(self._explainer.reasons(person), MOST_REASONS)),
+            answers=[self._answer(row, wording, ranges=True, is_bare=True) for row in rows[:1]],
+            reasons=[reason for reason in reasons if reason.points >= SLIGHT * reasons[0].points],
             missing=self._explainer.worth_supplying(person, protected),
+            is_proved=status == "infeasible" and not has_margin and self.caution is None,
+            protected=protected,
+            better={**own.better, **call.better},
         )
 
     def repriced(self, rows: np.ndarray, weights: np.ndarray, label: pd.Index) -> "Result":
@@ -258,7 +318,7 @@ class Result:
         own = {name: getattr(old, name)[rows] for name in ("acted", "padding", "probability")}
         valid = summary[: len(rows)].assign(row=0, stage=1, trial=0)[VALID]
         answers = replace(old, **own, who=0 * rows, valid=valid, asked=1)
-        return replace(self, summary=summary, request=request, _answers=answers)
+        return replace(self, summary=summary, request=request, _answers=answers, _given=None)
 
     def _outline(self, applicant: Any) -> "Record":
         """An applicant's record, with no answer or reason yet."""
@@ -282,14 +342,28 @@ class Result:
             in_points=model.points is not None,
         )
 
-    def _answer(self, row: int, ranges: bool, is_bare: bool = False) -> "Answer":
+    def _answer(
+        self, row: int, wording: "Wording | None", ranges: bool, is_bare: bool = False
+    ) -> "Answer":
         """One of all the answers. A bare one lacks the changes that only keep the order."""
         from recourse_book.advice.recording import record_answer
+        from recourse_book.advice.words.wording import read_wording
 
-        request = self.request.take(self._answers.who[[row]])
+        words = read_wording(self.model.data.name, self.request.schema, wording)
+        ranges = ranges and not self.request.room.continuous
+        request = (self._unlimited if ranges else self.request).take(self._answers.who[[row]])
         padding = self._answers.padding[row]
         acted = np.where(padding & is_bare, request.before[0], self._answers.acted[row])
-        return record_answer(self.model, request, acted, padding, ranges)
+        probability = self._answers.probability[row]
+        if is_bare and padding.any():
+            probability = check(self.model, Plans(request, np.array([0]), acted[None]))[1][0]
+        return record_answer(self.model, request, acted, padding, probability, words, ranges)
+
+    @cached_property
+    def _unlimited(self) -> Request:
+        from recourse_book.advice.literal import unlimited
+
+        return unlimited(self.request, self.summary.index)
 
     @cached_property
     def _explainer(self) -> "Explainer":

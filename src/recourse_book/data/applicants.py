@@ -44,7 +44,7 @@ def read_applicants(source: Source, data: Dataset, **read_options: Any) -> pd.Da
         (['A1', 'A2'], 'checking_account')
     """
     notices = Notices()
-    applicants = _read(source, data, read_options, notices).applicants
+    applicants = _read(source, data, read_options, notices)[0].applicants
     applicants.attrs["notices"] = notices.deliver()
     return applicants
 
@@ -52,12 +52,22 @@ def read_applicants(source: Source, data: Dataset, **read_options: Any) -> pd.Da
 def read_batch(source: Source, data: Dataset, **read_options: Any) -> Batch:
     """`read_applicants`, but a faulty row is set aside. Only a fault of the whole file raises."""
     notices = Notices(problems={})
-    batch = _read(source, data, read_options, notices)
+    batch, _ = _read(source, data, read_options, notices)
     batch.applicants.attrs["notices"] = notices.deliver()
     return batch
 
 
-def _read(source: Source, data: Dataset, read_options: dict[str, Any], notices: Notices) -> Batch:
+def read_day(file: Source, data: Dataset, **read_options: Any) -> tuple[Batch, pd.DataFrame]:
+    """`read_batch` with no warning, and every row with all its columns, for a letter to quote."""
+    notices = Notices(problems={})
+    batch, rows = _read(file, data, read_options, notices)
+    batch.applicants.attrs["notices"] = notices.sentences
+    return batch, rows
+
+
+def _read(
+    source: Source, data: Dataset, read_options: dict[str, Any], notices: Notices
+) -> tuple[Batch, pd.DataFrame]:
     options = ReadOptions.from_keywords(read_options, source)
     cells = read_cells(source, data.schema.names[0], options, notices)
     table = cells.frame
@@ -85,7 +95,9 @@ def _read(source: Source, data: Dataset, read_options: dict[str, Any], notices: 
     blank = {row: f"Row {row!r} holds no feature." for row in rows.index[rows.isna().all(axis=1)]}
     notices.refuse(blank, "Fill it in, or delete it.")
     problems = pd.Series([(notices.problems or {}).get(row, "") for row in table.index], labels)
-    return Batch(rows.set_axis(labels)[problems.to_numpy() == ""], problems)
+    return Batch(rows.set_axis(labels)[problems.to_numpy() == ""], problems), table.assign(
+        **columns
+    )
 
 
 def _refuse_labels(labels: pd.Series, notices: Notices) -> None:

@@ -120,6 +120,7 @@ def make_dataset(
         kind = kinds.get(name) or ("ordered" if name in levels else default_kind(column))
         codes = dict(special_codes or {})
         feature = Feature(name, kind, plain_names.get(name, name), column.dtype, (), codes)
+        feature = replace(feature, has_plain_name=name in plain_names)
         gaps = column[column.isna()]
         if len(gaps):
             feature = replace(feature, has_missing=True, missing=gaps.iloc[0])

@@ -34,6 +34,7 @@ class Feature:
         trained_levels: The positions of the levels that advice may propose: the training rows'.
         spread: From the 5th to the 95th percentile of the real training values, or else `scale`.
         extremes: Where `minimum` and `maximum` leave out wild values, the ends with those.
+        has_plain_name: Whether somebody gave it its `label`.
         missing: What stands for a missing value in a column of Python objects.
     """
 
@@ -51,6 +52,7 @@ class Feature:
     trained_levels: tuple[int, ...] = ()
     spread: float = 0.0
     extremes: tuple[float, float] | None = None
+    has_plain_name: bool = field(default=False, compare=False)
     missing: Any = field(default=np.nan, compare=False)
 
     def __post_init__(self) -> None:

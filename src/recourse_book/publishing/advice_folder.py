@@ -12,7 +12,7 @@ from recourse_book.publishing.output import scratch_in
 from recourse_book.publishing.record import checksum
 
 RECORD = "run.json"
-FILES = ("decisions.csv", "letters.html", RECORD)  # in the order in which they are replaced
+FILES = ("decisions.csv", "letters.html", "held.html", RECORD)  # replaced in this order
 
 
 @contextmanager

@@ -1,9 +1,10 @@
 """All that there is to say of one applicant. A category's value is its level's position."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from recourse_book.advice.words.values import format_number
+from recourse_book.advice.words.wording import Words
 from recourse_book.data.feature import Feature
 
 
@@ -18,7 +19,10 @@ class Change(NamedTuple):
         size: The size of the person's own part, which is 0 where it only follows.
         says: The instruction. It is empty for the plain one, and None where nobody has said that
             a person can make this change.
-        far: How far past `acted` the person may go. None where no range is to be given.
+        far: How far past `acted` the model goes on approving. It is infinite for all the way,
+            `acted` itself where the very next value is refused, and None where nothing is claimed.
+        moves: By feature, what the person's own part adds to it.
+        words: The lender's words for this feature.
         is_padding: Whether it is there only to keep the order.
         is_action: Whether it is the amount of an `Action`.
         is_knock_on: Whether a causal model moves it, which is news to the applicant.
@@ -31,6 +35,8 @@ class Change(NamedTuple):
     size: float
     says: str | None
     far: float | None
+    moves: Mapping[str, float]
+    words: Words
     is_padding: bool
     is_action: bool
     is_knock_on: bool
@@ -66,6 +72,7 @@ class Reason(NamedTuple):
     direction: str
     points: float
     dummies: Sequence[Feature]
+    words: Words
 
 
 class Record(NamedTuple):
@@ -83,6 +90,9 @@ class Record(NamedTuple):
         has_actions: Whether any `Action` has been declared.
         reasons: For a letter: why they were refused, the greatest reason first.
         missing: For a letter: the figures to ask for.
+        is_proved: Whether it is proved that no allowed change would be approved.
+        protected: The names of the protected attributes.
+        better: Which way a feature should help, `higher` or `lower`.
     """
 
     label: Hashable
@@ -96,3 +106,6 @@ class Record(NamedTuple):
     has_actions: bool = False
     reasons: Sequence[Reason] = ()
     missing: Sequence[Feature] = ()
+    is_proved: bool = False
+    protected: Collection[str] = ()
+    better: Mapping[str, str] = {}

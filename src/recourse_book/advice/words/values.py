@@ -1,13 +1,22 @@
 """A value, as a reader sees it."""
 
 import math
+import re
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from recourse_book.data.feature import Feature
+
+# Text, one field for a number in plain digits, and more text.
+FORMAT = re.compile(
+    r"(?P<before>[^{}]*)\{0?(?::(?P<flags>[-+ ]?[,_]?)(?:\.(?P<places>\d)(?=[f%]))?"
+    r"(?:[fd]|(?P<percent>%))?)?\}(?P<after>[^{}]*)"
+)
+MOST_PLACES = 20
 
 
 def format_value(feature: Feature, value: Any, away_from: Any = None) -> str:
@@ -35,3 +44,66 @@ def format_number(feature: Feature, number: float, away_from: float | None = Non
     """The same for a value in the form of `Schema.to_numbers`."""
     is_level = feature.is_category and not math.isnan(number)
     return format_value(feature, feature.levels[round(number)] if is_level else number, away_from)
+
+
+def require_format(feature: Feature, form: str) -> None:
+    """Refuse a format that could not show this feature's values truly."""
+    if feature.is_category or not FORMAT.fullmatch(form):
+        raise ValueError(
+            f"The format {form!r} cannot show {feature.name!r}. A format is for a number, and "
+            "holds one field such as {:,.0f}, {:.2f} or {:.1%}, with any text around it."
+        )
+    if feature.kind == "real" and 10 ** -_places(feature, form) > feature.spread / 2:
+        raise ValueError(
+            f"The format {form!r} would show most values of {feature.name!r} as the same. Give "
+            "it more decimal places."
+        )
+
+
+def written(feature: Feature, number: float, form: str) -> str:
+    """A number in the lender's format, if there is one, and with every digit that it has."""
+    plain = format_number(feature, number)
+    parts = FORMAT.fullmatch(form)
+    if not parts or math.isnan(number) or number in feature.special_codes:
+        return plain
+    before, flags, places, percent, after = parts.groups("")
+    needed = len(plain.partition(".")[2]) - (2 if percent else 0)
+    return f"{before}{number + 0:{flags}.{max(int(places or 0), needed)}{percent or 'f'}}{after}"
+
+
+def rounded(feature: Feature, number: float, form: str) -> float:
+    """A present value, as a person would write it. Pennies are kept."""
+    if not form and math.isclose(number, round(number, 2), rel_tol=1e-7):
+        return round(number, 2)
+    return round(number, _places(feature, form))
+
+
+def rounded_inwards(
+    feature: Feature, now: float, near: float, far: float, form: str
+) -> tuple[float, float, float]:
+    """A present value and a range, with as few places as keep both ends inside the range."""
+    way = 1 if near > now else -1
+    # These digits lack the noise of binary fractions. A long number is already rounded inwards.
+    first, last = (
+        way * Fraction(format_number(feature, end, away_from).replace(",", "").split()[0])
+        for end, away_from in ((near, now), (far, 2 * far - near))
+    )
+    last = first if far == near else max(first, last)
+    shown = rounded(feature, now, form)
+    for places in range(_places(feature, form), MOST_PLACES):
+        start = Fraction(math.ceil(first * 10**places), 10**places)
+        end = Fraction(math.floor(last * 10**places), 10**places)
+        if start <= end and float(start) > way * shown:
+            break
+        shown = shown if start > end else round(now, places + 1)
+    return shown, float(way * start), float(way * end)
+
+
+def _places(feature: Feature, form: str) -> int:
+    """The format's decimal places, or else those that show the usual values to three figures."""
+    parts = FORMAT.fullmatch(form)
+    if parts and parts["places"]:
+        return int(parts["places"]) + (2 if parts["percent"] else 0)
+    if feature.kind != "real" or "d}" in form:
+        return 0
+    return max(2 - math.floor(math.log10(feature.spread)), 0)
