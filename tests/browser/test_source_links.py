@@ -29,9 +29,11 @@ def test_every_name_links_to_the_line_that_defines_it(site):
 @pytest.mark.parametrize("width", [375, 1280])
 def test_a_link_lands_on_its_line_in_a_page_that_fits(site, page, errors, width):
     page.route("http*://**", lambda route: route.abort())
+    page.emulate_media(reduced_motion="reduce")
     page.set_viewport_size({"width": width, "height": 700})
     page.goto((site / "book" / "api.html").as_uri())
     page.locator("[id='recourse_book.Result.letter'] .viewcode-link").click()
+    page.wait_for_url("**/_modules/*")
     expect(page.locator(":target")).to_contain_text("def letter(")
     expect(page.locator(":target")).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") <= width
