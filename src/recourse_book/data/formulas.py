@@ -118,9 +118,11 @@ def _parse(text: Any, what: str) -> ast.stmt:
     odd: dict[str, str] = {}
 
     def stand_in(match: re.Match[str]) -> str:
-        if match[1] is not None:
-            odd[name := f"_{len(odd)}_quoted"] = match[1]
-        return match[0] if match[1] is None else name
+        if match[1] is None:
+            return match[0]
+        name = f"_{len(odd)}_quoted"
+        odd[name] = match[1]
+        return name
 
     start = reprlib.repr(text)
     if not isinstance(text, str) or len(text) > LONGEST:
@@ -180,7 +182,8 @@ def _value(node: Any, values: Mapping[str, Any]) -> Any:
 @np.errstate(all="ignore")
 def _terms(node: Any, moving: Sequence[str]) -> np.ndarray | None:
     """A coefficient for each moving name, and a constant; None if it is not linear in them."""
-    if set(moving).isdisjoint(names := _names(node)):
+    names = _names(node)
+    if set(moving).isdisjoint(names):
         return np.append(np.zeros(len(moving)), _value(node, dict.fromkeys(names, 1.0)))
     if isinstance(node, ast.Name):
         return np.array([name == node.id for name in moving] + [False], dtype=float)

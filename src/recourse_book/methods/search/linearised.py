@@ -42,18 +42,24 @@ def walk_to_boundary(archive: Archive, steps: int, patterns: int) -> Tensor:
     size, sign, allowed = starts(archive, first_slope, patterns)
     for step in range(steps):
         margin, slope = _linearise(archive, sign * size)
-        # Turning a feature round changes no size, so it cannot break the order.
+
+        # Turn each feature the helpful way. That changes no size, so it cannot break the order.
+        # In the later steps only a feature at rest may turn, so that the walk settles.
         turned = sizes.direction(archive, slope, size)
         turned = torch.where(sizes.room(archive, turned) >= size, turned, sign)
         turned = torch.where((size == 0) | (step < steps / 2), turned, sign)
         margin = margin + (slope * (turned - sign) * size).sum(dim=2)
         sign = turned
+
+        # Step, within each feature's room and the cap on changes.
         caps = sizes.room(archive, sign) * allowed
         if in_cone or step:  # outside the cone, the first step shows which features matter
             worth = torch.ones_like(size) if in_cone else (size * slope * sign).float()
             caps = caps * sizes.within_cap(archive, worth)
         rate = COOLING**step * ranges.where(caps > 0, 0).amax(dim=2, keepdim=True)
         size = step_to_boundary(archive, size, slope * sign, margin, caps, rate)
+
+        # Halfway and at the end, try many roundings. Otherwise one will do.
         if step in (steps // 2, steps - 1):
             _offer_rounded(archive, size, sign, caps.cummin(dim=2).values if in_cone else caps)
         else:

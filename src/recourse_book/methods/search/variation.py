@@ -43,6 +43,8 @@ def _change_one(
     archive: Archive, size: Tensor, sign: Tensor, chance: float
 ) -> tuple[Tensor, Tensor]:
     """Give one feature a new size, and mostly take the others along so as to keep the order."""
+    # Draws for: whether to change, which feature, which other, how, how far, whether to turn
+    # round, and whether the others follow.
     apply, place, other, kind, amount, turn, lead = archive.uniform(7, size.shape[1]).split(1, 2)
     places = torch.arange(archive.m)
     # Half the time, choose among the features that moved, or the one just below them.
@@ -55,6 +57,8 @@ def _change_one(
     turned = torch.where(archive.unordered, sizes.any_level(archive, amount), -sign)
     turns = chosen & (turn < TURN_ROUND) & (sizes.room(archive, turned) > 0)
     sign = torch.where(turns, turned, sign)
+
+    # The new size is none, the most, any, another feature's, or a little more or less.
     room = sizes.room(archive, sign)
     old, most = size.gather(2, j), room.gather(2, j)
     step = archive.step.expand_as(size).gather(2, j)
@@ -64,6 +68,7 @@ def _change_one(
     new = torch.cat(choices, dim=2).take_along_dim((kind * len(choices)).long(), dim=2)
     new = new.clamp(min=0).minimum(most)
 
+    # Those above it rise to that size, turning round if they must, and those below fall to it.
     if archive.problem.has_order:
         leads = (apply < chance) & (lead < (1.0 if archive.in_cone else TAKE_ALONG))
         short = leads & (places < j) & (size < new)
