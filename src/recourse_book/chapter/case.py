@@ -1,14 +1,11 @@
 """What a tabular chapter starts from: the data, the model, and the applicants."""
 
-import os
 import warnings
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Literal, NoReturn
 
-import joblib
 import numpy as np
 import pandas as pd
 
@@ -133,7 +130,7 @@ def open_case(
             "The chapters need at least two numbers or ordered categories that may change. "
             "Freeze fewer features, or give the order of some categories with the parameter levels."
         )
-    model = _model(settings, data)
+    model = load_model(settings, data)
     if needs in ("gradient", "layers") and model.logit is None:
         stop(f"This chapter needs a gradient, which this run's model, {model.name}, lacks.")
     if needs == "layers" and not isinstance(model.logit, ReluStack):
@@ -148,20 +145,6 @@ def open_case(
         )
     example = _running_example(model, refused.head(200))
     return Case(data, model, refused.head(settings.n_users), *example, settings)
-
-
-def _model(settings: Settings, data: Dataset) -> Classifier:
-    """In a build, the first chapter to train the book's network leaves it for the others."""
-    folder = os.environ.get("RECOURSE_BOOK_SCRATCH")
-    if not folder or settings.model != "network":
-        return load_model(settings, data)
-    saved = Path(folder, joblib.hash(settings))
-    if not saved.exists():
-        # A user's actions may not pickle. And no chapter may read half a file.
-        draft = Path(folder, str(os.getpid()))
-        joblib.dump(replace(load_model(settings, data), data=None), draft)  # type: ignore[arg-type]
-        draft.replace(saved)
-    return replace(joblib.load(saved), data=data)
 
 
 def stop(reason: str) -> NoReturn:

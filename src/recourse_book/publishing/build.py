@@ -178,7 +178,6 @@ def _run(
     environment = {
         **os.environ,
         "RECOURSE_BOOK_RESULTS": str(scratch / "results"),
-        "RECOURSE_BOOK_SCRATCH": str(scratch),
         "RECOURSE_BOOK_QUIET": "1",
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     }
