@@ -57,6 +57,10 @@ parts:
       - file: notebooks/new_method
       - file: notebooks/sweeps
       - file: notebooks/speed
+  - caption: Without the package
+    numbered: 1
+    chapters:
+      - file: notebooks/from_scratch
   - caption: Reference
     chapters:
       - file: book/teaching
