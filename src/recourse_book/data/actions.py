@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from recourse_book.data.feature import Feature
-from recourse_book.data.formulas import Formula
+from recourse_book.data.formulas import Formula, require_numbers
 from recourse_book.data.schema import Schema
 from recourse_book.util.user_code import load_code
 from recourse_book.util.validation import require_count
@@ -29,22 +29,28 @@ class Action:
 
     Attributes:
         name: What orders, weights, steps, bounds and results call it.
-        effect: `effect(before, n)` takes a frame of applicants and one amount, and returns
-            `{feature: its new values}`, with the same features every time. It is called once for
-            each amount, before the search. In a parameter or a grid, give it as `module:name`.
+        effect: `{feature: formula}` for its new value, in the features as they were and the amount
+            `n`. It is written as for `derived`, and stays put where an input is a code or missing,
+            or it has no value. Or a function: `effect(before, n)` takes a frame of applicants and
+            one amount, and returns `{feature: its new values}`, with the same features every time.
+            It is called once for each amount, before the search. In a parameter or a grid, give a
+            function as `module:name`.
         most: The greatest amount, up to 1,000.
         says: The instruction, with `{n}` for the amount and `{s}` for a plural's ending.
         label: The plain name that a reader sees.
         up_to: A formula for the most that one applicant can do, such as `"loans - 1"`.
 
     Examples:
-        >>> def later(before, months):
-        ...     return {"account_age": before["account_age"] + months}
-        >>> wait = Action("wait", later, most=24, says="Wait {n} month{s}")
+        >>> wait = Action("wait", {"account_age": "account_age + n"}, 24, "Wait {n} month{s}")
+        >>> def close_cards(before, n):
+        ...     return {"cards": (before["cards"] - n).clip(lower=0)}
+        >>> close = Action("close", close_cards, most=5, says="Close {n} card{s}")
     """
 
     name: str
-    effect: Callable[[pd.DataFrame, int], NewValues] = field(repr=False)
+    effect: Mapping[str, str] | Callable[[pd.DataFrame, int], NewValues] = field(
+        repr=False, hash=False
+    )
     most: int
     says: str = ""
     label: str = ""
@@ -53,9 +59,14 @@ class Action:
     def __post_init__(self) -> None:
         if isinstance(self.effect, str):
             object.__setattr__(self, "effect", load_code(self.effect))
-        if not (isinstance(self.name, str) and self.name and callable(self.effect)):
+        if isinstance(self.effect, Mapping):
+            texts = {name: Formula(str(text)).text for name, text in self.effect.items()}
+            object.__setattr__(self, "effect", texts)
+        has_effect = callable(self.effect) or (isinstance(self.effect, dict) and self.effect)
+        if not (isinstance(self.name, str) and self.name and has_effect):
             raise ValueError(
-                f"An action needs a name and a function, not {self.name!r} and {self.effect!r}."
+                "An action needs a name and a function, or formulas such as {'age': 'age + n'}, "
+                f"not {self.name!r} and {self.effect!r}."
             )
         require_count(f"most, of the action {self.name!r},", self.most, most=MOST_AMOUNTS)
         require_blanks(self.says, ("n", "s"))
@@ -97,6 +108,8 @@ class Action:
         return np.floor(np.nan_to_num(most + np.zeros(len(numbers)))).clip(0, self.most)
 
     def _after(self, schema: Schema, before: pd.DataFrame, n: int) -> dict[str, np.ndarray]:
+        if isinstance(self.effect, Mapping):
+            return {name: _new(name, text, schema, before, n) for name, text in self.effect.items()}
         try:
             after = self.effect(before.copy(), n)
         except Exception as error:
@@ -176,6 +189,21 @@ def _moves(action: Action, schema: Schema) -> tuple[str, ...]:
     if not names:
         raise action._fault(action.most, "moved nothing")
     return tuple(name for name in schema.names if name in names)
+
+
+def _new(name: str, text: str, schema: Schema, before: pd.DataFrame, n: int) -> np.ndarray:
+    """A feature's value by its formula, or as it was where that has none."""
+    formula = Formula(text)
+    if "n" in schema.names:
+        raise ValueError(f"In {text!r}, n could be the amount or the column. Rename the column.")
+    require_numbers(f"{name} = {text}", [name, *set(formula.names) - {"n"}], schema)
+
+    def values(column: str) -> np.ndarray:
+        numbers = schema[column].to_numbers(before[column])
+        return np.where(np.isin(numbers, list(schema[column].special_codes)), np.nan, numbers)
+
+    new = formula(*(np.array(float(n)) if used == "n" else values(used) for used in formula.names))
+    return np.where(np.isfinite(new), new, values(name))
 
 
 def _numbers(feature: Feature, values: Any, labels: pd.Index) -> np.ndarray:

@@ -45,7 +45,7 @@ class Formula:
         return _terms(self.node, moving) is not None
 
     def validate(self, schema: Schema) -> None:
-        _require_numbers(self.text, self.names, schema)
+        require_numbers(self.text, self.names, schema)
 
 
 class Clause(NamedTuple):
@@ -87,7 +87,7 @@ class Requirement:
                 row = np.append(np.eye(len(schema))[schema.position(side.id)], 0)
                 row[-1] = -self._level(side.id, sides[1 - k], type(comparison.ops[0]), schema)
                 return -row if k else row
-        _require_numbers(self.text, _names(comparison), schema)
+        require_numbers(self.text, _names(comparison), schema)
         if not all(map(_is_arithmetic, sides)):
             raise self._fault("may hold only names, numbers, brackets and + - * /")
         terms = _terms(ast.BinOp(sides[0], ast.Sub(), sides[1]), schema.names)
@@ -158,7 +158,7 @@ def _is_arithmetic(node: ast.AST) -> bool:
     return all(map(is_allowed, ast.walk(node)))
 
 
-def _require_numbers(text: str, names: Sequence[str], schema: Schema) -> None:
+def require_numbers(text: str, names: Sequence[str], schema: Schema) -> None:
     for name in names:
         if name not in schema.names:
             raise ValueError(f"{text!r} names no feature {name!r}. {suggest(name, schema.names)}")
