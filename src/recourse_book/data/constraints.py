@@ -80,7 +80,8 @@ class Constraints:
         says: `{name: instruction}`, with `{before}` and `{after}` for the values. A unit goes
             after a colon, as in `{after:%}`, so that a range can repeat it.
         better: `{name: "higher" or "lower"}`, the way in which a feature should help. It limits
-            no advice, but a letter that says otherwise is held.
+            no advice, so `lift` keeps it. The model `monotone` is held to it, and under any model
+            a letter that says otherwise is held.
         protected: Attributes such as sex or age, besides those that the data set knows of. Each
             is frozen. `lift` may free one to move, but it stays on this list.
         freed: The protected attributes that `lift` has freed.
@@ -233,7 +234,7 @@ class Constraints:
         A protected attribute is then free to move, but is still known as protected.
         """
         if lift is True:
-            return Constraints(protected=self.protected, freed=self.protected)
+            return Constraints(protected=self.protected, freed=self.protected, better=self.better)
         if isinstance(lift, Mapping) or not isinstance(lift or (), Iterable):
             raise ValueError(f"lift must be a list of names, or True for all, not {lift!r}.")
         controls = self.controls(schema)
@@ -248,6 +249,7 @@ class Constraints:
         for rule in ("never_exceeds", *GROUP_RULES):
             kept[rule] = [names for names in getattr(self, rule) if gone.isdisjoint(names)]
         kept["rules"] = [text for text in self.rules if gone.isdisjoint(Requirement(text).names)]
+        kept["better"] = {name: way for name, way in self.better.items() if name in schema.names}
         kept["freed"] = [name for name in self.protected if name in (*self.freed, *gone)]
         # To lift one feature of an action must not set its other features loose.
         others = [name for action in lost for name in action.moves(schema) if name not in named]
@@ -259,7 +261,7 @@ class Constraints:
         self._validate_followers(controls)
         self._validate_ranges(controls)
         self._validate_ties(controls)
-        for name in (*self.frozen, *self.protected, *self.says, *self.better):
+        for name in (*self.frozen, *self.protected, *self.says):
             controls.position(name)
 
     def _validate_followers(self, schema: Controls) -> None:
@@ -284,7 +286,8 @@ class Constraints:
             if is_count and "%" in str(most):
                 raise ValueError(f"{name!r} has no share to change by. Give max_change a number.")
         limited = [name for name, most in self.max_change.items() if most != 0]
-        for name in (*self.increase_only, *self.decrease_only, *self.bounds, *self.steps, *limited):
+        directed = *self.increase_only, *self.decrease_only, *self.better
+        for name in (*directed, *self.bounds, *self.steps, *limited):
             if schema[name].kind == "unordered":
                 raise ValueError(
                     f"{name!r} is an unordered category, so it has no direction, bounds or step. "

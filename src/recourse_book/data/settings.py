@@ -7,7 +7,7 @@ from typing import Any, Self
 from recourse_book.util.validation import ANY_NUMBER, require_count, require_seed
 
 NAMED_DATASETS = ("auto", "heloc", "german")
-NAMED_MODELS = ("network", "logistic", "forest", "boosted")
+NAMED_MODELS = ("network", "logistic", "forest", "boosted", "monotone")
 
 
 @dataclass(frozen=True)

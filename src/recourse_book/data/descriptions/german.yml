@@ -30,6 +30,14 @@ levels:
   employment: [unemployed, under 1 year, 1 to 3 years, 4 to 6 years, 7 years or more]
 
 constraints:
+  # The book's own choice: the table's makers give no directions.
+  better:
+    duration_months: lower
+    amount: lower
+    instalment_rate: lower
+    savings: higher
+    employment: higher
+    residence: higher
   actions:
     - name: wait
       effect: recourse_book.data.german:wait

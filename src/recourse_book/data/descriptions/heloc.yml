@@ -38,6 +38,30 @@ other_meanings:
     -7: the bureau gives no date
 
 constraints:
+  better:
+    # As FICO's data dictionary has them.
+    ExternalRiskEstimate: higher
+    MSinceOldestTradeOpen: higher
+    MSinceMostRecentTradeOpen: higher
+    AverageMInFile: higher
+    NumSatisfactoryTrades: higher
+    PercentTradesNeverDelq: higher
+    MSinceMostRecentDelq: higher
+    MaxDelq2PublicRecLast12M: higher
+    MaxDelqEver: higher
+    MSinceMostRecentInqexcl7days: higher
+    NumTrades60Ever2DerogPubRec: lower
+    NumTrades90Ever2DerogPubRec: lower
+    NumTradesOpeninLast12M: lower
+    NumInqLast6M: lower
+    NumInqLast6Mexcl7days: lower
+    NetFractionRevolvingBurden: lower
+    NetFractionInstallBurden: lower
+    NumBank2NatlTradesWHighUtilization: lower
+    # It gives none for these three, so they are the book's own choice.
+    NumRevolvingTradesWBalance: lower
+    NumInstallTradesWBalance: lower
+    PercentTradesWBalance: lower
   actions:
     - name: wait
       effect: recourse_book.data.heloc_actions:wait
