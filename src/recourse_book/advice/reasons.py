@@ -13,6 +13,7 @@ import torch
 
 from recourse_book.advice.choosing import require_classifier
 from recourse_book.advice.shapley import Score, shapley
+from recourse_book.advice.tree_shapley import tree_shapley
 from recourse_book.advice.words.record import Reason
 from recourse_book.advice.words.sentences import reason_parts
 from recourse_book.advice.words.wording import Wording, Words, read_wording
@@ -60,8 +61,10 @@ def reasons(
     for one far outside the table's range) and a `sentence`.
 
     Points are Shapley values of the logit beneath any calibration, or of a score in
-    its own units. They are exact for a linear model, or for six features and up to 10,000
-    reference rows, and otherwise sampled. Dummies count as one feature, under the one that is on.
+    its own units. They are exact for a linear model, for boosted trees, or for six features and up
+    to 10,000 reference rows. A wider forest's `borderline` points are exact for its share of votes,
+    and stretched to add up to the logit. The rest are sampled, as are very large ensembles.
+    Dummies count as one feature, under the one that is on.
 
     Args:
         model: Any `Classifier`.
@@ -132,8 +135,10 @@ class Explainer:
         for group in dummies:
             player[np.isin(player, player[list(group)])] = player[group[0]]
         self.player = np.unique(player, return_inverse=True)[1]
-        self._explain = _closed_form(model.underlying, self._others, self.player) or shapley(
-            model.logit_of_numbers, self._others, self.player, draws, seed
+        self._explain = (
+            _closed_form(model.underlying, self._others, self.player)
+            or tree_shapley(model.own_trees(), self._others, self.player, reference != "all")
+            or shapley(model.logit_of_numbers, self._others, self.player, draws, seed)
         )
 
     def reasons(

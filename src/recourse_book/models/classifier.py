@@ -270,12 +270,17 @@ class Classifier:
 
     def quick_logit(self, numbers: np.ndarray, continuous: bool) -> np.ndarray:
         """The same for a search, from the trees that were read: a pipeline takes 10 ms a call."""
+        trees = self.own_trees(continuous)
+        if trees and trees.masks:
+            return finite_logit(trees.probability(numbers))
+        return self.logit_of_numbers(numbers)
+
+    def own_trees(self, continuous: bool = False) -> Trees | None:
+        """The trees that were read from the model, if they are all that `logit_of_numbers` is."""
         # A card with no `model` was only probed. It may hide a rule, which a search should meet.
         if self.has_threshold and self.reading and self.reading.model is not None:
-            trees = self.reading.trees(continuous)
-            if trees and trees.masks:
-                return finite_logit(trees.probability(numbers))
-        return self.logit_of_numbers(numbers)
+            return self.reading.trees(continuous)
+        return None
 
     def logit_and_slope(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """The logit of each row of inputs, and its gradient."""

@@ -64,6 +64,20 @@ class Trees:
         scores = np.hstack([self.base + leaves.sum(axis=1) for leaves in self._leaves(numbers)])
         return scores if self.is_vote else expit(scores)
 
+    def paths(self, leaves: np.ndarray) -> np.ndarray:
+        """The answers that some leaves need. Three rows: a leaf's place, a question, 1 if right."""
+        inner = np.flatnonzero(self.children[:, 0] != np.arange(len(self.asks)))
+        parent = np.full(len(self.asks), -1)
+        parent[self.children[inner]] = inner[:, None]
+        leaf = np.arange(len(leaves))
+        node = leaves
+        needs = []
+        while len(leaf):  # climb from each to its root
+            leaf, node = leaf[parent[node] >= 0], node[parent[node] >= 0]
+            needs.append([leaf, self.asks[parent[node]], self.children[parent[node], 1] == node])
+            node = parent[node]
+        return np.hstack(needs)
+
     @cached_property
     def is_scorecard(self) -> bool:
         """Whether each tree asks about one feature alone."""

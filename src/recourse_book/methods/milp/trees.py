@@ -44,19 +44,9 @@ def encode(trees: Trees, moves: Moves) -> tuple[np.ndarray, float]:
     leaves, answers, is_open = _within_reach(trees, edges)
     tree = np.searchsorted(trees.roots, leaves, "right") - 1
 
-    # Climb from each leaf to its root, and note the answers that it needs.
-    inner = np.flatnonzero(trees.children[:, 0] != np.arange(len(trees.asks)))
-    parent = np.full(len(trees.asks), -1)
-    parent[trees.children[inner]] = inner[:, None]
-    leaf, node, needs = np.arange(len(leaves)), leaves, []
-    while len(leaf):
-        leaf, node = leaf[parent[node] >= 0], node[parent[node] >= 0]
-        question, right = trees.asks[parent[node]], trees.children[parent[node], 1] == node
-        key = (tree[leaf] * len(answers) + question) * 2 + right
-        needs.append(np.stack([leaf, key])[:, is_open[question]])
-        node = parent[node]
-    leaf, key = np.hstack(needs)
-    keys, row = np.unique(key, return_inverse=True)
+    needs = trees.paths(leaves)
+    leaf, question, right = needs[:, is_open[needs[1]]]
+    keys, row = np.unique((tree[leaf] * len(answers) + question) * 2 + right, return_inverse=True)
     question, right = keys // 2 % len(answers), keys % 2
 
     turns = trees.turns[question].astype(float)
