@@ -1,6 +1,6 @@
 """From a method's candidates to answers: check them all, and keep each applicant's best."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -72,6 +72,10 @@ def select(problem: Problem, candidates: Candidates, rows: np.ndarray, method: M
     padding = np.zeros(answers.acted.shape, dtype=bool)
     if method.pads and problem.has_order:
         padding = find_padding(problem.model, answers)
+        if problem.request.goal.leeway:  # a change that gives the others their room is needed
+            from recourse_book.advice.ranges import has_leeway
+
+            padding &= has_leeway(problem, answers.without(padding))[:, None]
     # A proof is about the solver's own answer, so it lapses if that failed the check.
     failed = set(who.tolist()) - set(who[kept].tolist()) if candidates.gaps else set()
     return Answers(
@@ -113,6 +117,20 @@ def join(batches: list[Answers], d: int) -> Answers:
         gaps={row: gap for batch in batches for row, gap in batch.gaps.items()},
         causes={row: cause for batch in batches for row, cause in batch.causes.items()},
     )
+
+
+def amended(old: Answers, new: Answers, rows: np.ndarray) -> Answers:
+    """The old outcome, but for these applicants, who get the new."""
+    both = join([old, new], old.acted.shape[1])
+    kept = np.flatnonzero(np.append(~np.isin(old.who, rows), np.isin(new.who, rows)))
+    kept = kept[both.who[kept].argsort(kind="stable")]
+    changes = {
+        name: getattr(both, name)[kept] for name in ("who", "acted", "padding", "probability")
+    }
+    for name in ("gaps", "causes"):
+        changes[name] = {row: x for row, x in getattr(old, name).items() if row not in rows}
+        changes[name] |= {row: x for row, x in getattr(new, name).items() if row in rows}
+    return replace(both, **changes) if len(rows) else old
 
 
 def summarise(

@@ -14,6 +14,7 @@ from recourse_book.util.validation import suggest
 
 ARGUMENTS = """
     order constraints lift continuous confidence seed cost causal leeway survival retrained n_jobs
+    for_letters
 """
 # What a method may refuse, and how to tell that a request asks for it.
 DEMANDS: dict[str, Callable[[Request], bool | np.bool_]] = {

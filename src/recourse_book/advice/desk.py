@@ -43,7 +43,7 @@ def decide(
         if odd:
             own = _widened(model, people, odd)
             asked = request | ({} if own.logit else {"method": None})
-        result = find_recourse(own, people, **asked)
+        result = find_recourse(own, people, for_letters=True, **asked)
         for label in people.index:
             record = result.letter_record(label, wording)
             if record.summary["status"] == "not_scored":

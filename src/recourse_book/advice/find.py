@@ -12,7 +12,12 @@ import torch
 from joblib import effective_n_jobs
 
 from recourse_book.advice.answers import Answers, join, select, summarise
-from recourse_book.advice.choosing import choose_method, require_classifier, require_honoured
+from recourse_book.advice.choosing import (
+    DEMANDS,
+    choose_method,
+    require_classifier,
+    require_honoured,
+)
 from recourse_book.advice.result import Result
 from recourse_book.data.constraints import Constraints, Lift
 from recourse_book.methods import METHODS, Method
@@ -52,6 +57,7 @@ def find_recourse(
     leeway: float = 0.0,
     survival: float | None = None,
     retrained: Iterable[Classifier] | None = None,
+    for_letters: bool = False,
     n_jobs: int | None = None,
     **options: Any,
 ) -> Result:
@@ -82,6 +88,10 @@ def find_recourse(
             order, constraints and cost, where all applicants have the same.
         retrained: Those models. Left out, `retrain` makes them. Without `survival`, they all
             only report.
+        for_letters: Search as `recourse-book advise` does. Where the method finds nothing and
+            `exact` can read the model, that has 20 seconds to find advice or rule it out. Advice
+            with no room for a quarter more, and one step, in each change gives way to some that
+            has, at up to twice the cost. Only a method that can honour `leeway` gets that room.
         n_jobs: How many processes share the applicants; -1 is one a core. It changes no advice.
             They take seconds to start, so they are used only once the job proves long.
         **options: The method's own options.
@@ -101,6 +111,7 @@ def find_recourse(
     require_classifier(model)
     require_seed(seed)
     require_flag("continuous", continuous)
+    require_flag("for_letters", for_letters)
     require_number("leeway", leeway, high=100, allow_low=True)
     if confidence is not None:
         require_number("confidence", confidence, 0, 1)
@@ -109,15 +120,10 @@ def find_recourse(
     name, chosen = choose_method(method, model, options, continuous)
     personal: dict[str, Any] = dict(order=order, constraints=constraints, cost=cost, lift=lift)
     setting: dict[str, Any] = dict(continuous=continuous, causal=causal, leeway=leeway)
-    request = make_request(
-        model,
-        applicants,
-        **personal,
-        **setting,
-        confidence=confidence or 0.0,
-        within_order=chosen.within_order,
-        changes_categories=chosen.changes_categories,
+    make = partial(
+        make_request, model, applicants, **personal, **setting, confidence=confidence or 0
     )
+    request = make(within_order=chosen.within_order, changes_categories=chosen.changes_categories)
     require_honoured(name, chosen, request, n_jobs)
     ask_again = partial(
         find_recourse, method=method, seed=seed, n_jobs=n_jobs, **setting, **options
@@ -141,13 +147,20 @@ def find_recourse(
     before = model.probability_of_numbers(numbers)
     favoured = model.approves_numbers(numbers, before) & (before > request.goal.confidence)
     waiting = np.flatnonzero(~favoured & ~np.isnan(before))
-    jobs = effective_n_jobs(n_jobs or 1)
-    batches = _batches(waiting, request, chosen, options, jobs) if judge else []
-    # A generator cannot be shared between processes, and a personal method needs only its seed.
-    chance = int(seed) if chosen.personal else torch.Generator().manual_seed(int(seed))
-    advise_batch = partial(_advise, judge or model, chosen, options, chance)
-    done = shared_out([partial(advise_batch, rows, request.take(rows)) for rows in batches], n_jobs)
-    answers = join(list(progress(done, name, len(batches))), len(request.schema))
+    search = partial(_search, judge or model, int(seed), n_jobs)
+    answers = search(request, waiting if judge else waiting[:0], chosen, options)
+    if for_letters and judge:
+        from recourse_book.advice.second_look import with_proofs, with_room  # loads the solver
+
+        is_strict = options.get("strict", options.get("max_violations") == 0)
+        is_read = judge.reading.trees(continuous) if judge.reading else judge.structure
+        is_refused = any(DEMANDS[demand](request) for demand in METHODS["exact"].refuses)
+        if is_read and not is_refused and chosen.needs != "weights":
+            # A proof must cover all that is open, whatever the first method could change.
+            whole = request if chosen.changes_categories else make()
+            answers = with_proofs(search, whole, answers, waiting, is_strict)
+        if chosen.gives_leeway:
+            answers = with_room(judge, search, request, answers, {"strict": is_strict})
     causes = dict.fromkeys(waiting.tolist(), doubt) | answers.causes
     causes |= dict.fromkeys(np.flatnonzero(np.isnan(before)).tolist(), NOT_SCORED)
     summary = summarise(request, replace(answers, causes=causes), before, favoured)
@@ -157,7 +170,7 @@ def find_recourse(
     if is_ruled_out.any():
         from recourse_book.advice.guesses import doubts  # only a proof needs it
 
-        ask = partial(ask_again, confidence=confidence, **personal)
+        ask = partial(ask_again, confidence=confidence, for_letters=for_letters, **personal)
         unproved = doubts(model, applicants[is_ruled_out], ask)
         summary.loc[unproved.index, ["status", "gap"]] = "not_found", 1.0
         summary.loc[unproved.index, "cause"] = unproved
@@ -166,6 +179,23 @@ def find_recourse(
     if retrained is not None:
         result.summary["survival"] = result.survival(retrained)
     return result
+
+
+def _search(
+    model: Classifier,
+    seed: int,
+    n_jobs: int | None,
+    request: Request,
+    rows: np.ndarray,
+    method: Method,
+    options: dict[str, Any],
+) -> Answers:
+    batches = _batches(rows, request, method, options, effective_n_jobs(n_jobs or 1))
+    # A generator cannot be shared between processes, and a personal method needs only its seed.
+    chance = seed if method.personal else torch.Generator().manual_seed(seed)
+    advise = partial(_advise, model, method, options, chance)
+    done = shared_out([partial(advise, some, request.take(some)) for some in batches], n_jobs)
+    return join(list(progress(done, method.name, len(batches))), len(request.schema))
 
 
 def _advise(

@@ -39,7 +39,9 @@ def unlimited(request: Request, labels: pd.Index) -> Request:
             tables[a] = Table(moved, np.where(room.discrete[moved], np.rint(changes), changes))
     step = room.discrete * np.ones_like(room.step)
     room = replace(room, lowest=np.fmin(room.lowest, low), highest=highest, step=step, rules=())
-    return replace(request, room=room, effects=replace(request.effects, tables=tables))
+    effects = replace(request.effects, tables=tables)
+    # Where an answer has room, every change gets that before any gets more.
+    return replace(request, room=room, effects=effects, goal=request.goal.with_room())
 
 
 def literal_ends(model: Classifier, request: Request, acted: np.ndarray) -> dict[int, float]:

@@ -361,7 +361,9 @@ class Problem:
                 break
             near = moves[ok][:, None]
             own = who.expand_as(ok)[ok][:, None]
-            size = to_grid(near.abs() * (1 + goal.leeway * some), self.step[own], 0)
+            step = self.step[own]
+            extra = (goal.leeway * near.abs()).maximum(goal.extra_steps * step * (near != 0))
+            size = to_grid(near.abs() + extra * some, step, 0)
             far = size.copysign(near).clamp(self.low[own], self.high[own])
             least = self._margin(far, own).where(self.allows(far, own), torch.inf).amin(dim=1)
             margin[ok] = margin[ok].minimum(least)

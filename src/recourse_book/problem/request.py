@@ -27,12 +27,19 @@ class Goal:
     Attributes:
         confidence: The probability that advice must exceed, besides being approved.
         leeway: The share by which any change may go further, and must still be approved.
+        extra_steps: It may also go so many whole steps further, where that is more. No solver
+            keeps to this.
         probes: At how many such points a search's margin looks.
     """
 
     confidence: float = 0.0
     leeway: float = 0.0
+    extra_steps: int = 0
     probes: int = 12
+
+    def with_room(self) -> Self:
+        """The goal of a letter's advice: each change may go a quarter further, and one step."""
+        return replace(self, leeway=max(self.leeway, 0.25), extra_steps=1)
 
 
 @dataclass(frozen=True, eq=False)

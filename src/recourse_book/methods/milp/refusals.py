@@ -34,7 +34,8 @@ def further(problem: Problem, i: int, acted: np.ndarray, share: float = math.inf
         change = acted[j] - request.before[i, j]
         step, hair = room.step[i, j], room.hair[i, j]
         way, end = (1, room.highest[i, j]) if change > 0 else (-1, room.lowest[i, j])
-        span = min(way * (end - acted[j]), share * abs(change)) * ~problem.schema.unordered[j]
+        extra = max(share * abs(change), request.goal.extra_steps * step) if share else 0
+        span = min(way * (end - acted[j]), extra) * ~problem.schema.unordered[j]
         if j in room.known_values:
             values = room.known_values[j][::way]
             values = values[np.abs(values - acted[j]) <= span + hair]
