@@ -160,7 +160,7 @@ def find_recourse(
             whole = request if chosen.changes_categories else make()
             answers = with_proofs(search, whole, answers, waiting, is_strict)
         if chosen.gives_leeway:
-            answers = with_room(judge, search, request, answers, {"strict": is_strict})
+            answers = with_room(judge, search, request, answers, is_strict)
     causes = dict.fromkeys(waiting.tolist(), doubt) | answers.causes
     causes |= dict.fromkeys(np.flatnonzero(np.isnan(before)).tolist(), NOT_SCORED)
     summary = summarise(request, replace(answers, causes=causes), before, favoured)

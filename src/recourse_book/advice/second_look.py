@@ -18,6 +18,7 @@ from recourse_book.problem.request import Request
 # From a request and some of its rows, and then a method and its options, to their answers.
 Search = Callable[[Request, np.ndarray, Method, dict[str, object]], Answers]
 DEAREST = 2  # room may multiply the cost by this much
+BRIEFLY = {"rounds": 8, "samples": 24}  # each move is now judged at a dozen points
 SECONDS = 20.0  # for one applicant's proof, so that a day's file ends
 
 
@@ -39,14 +40,18 @@ def with_room(
     search: Search,
     request: Request,
     answers: Answers,
-    options: dict[str, object],
+    is_strict: bool,
 ) -> Answers:
     """Where a best answer has no room to do more, one that has, unless it is much worse."""
     request = replace(request, goal=request.goal.with_room())
-    plans = Plans(request, answers.who, answers.acted).without(answers.padding)
+    literal = replace(request, room=replace(request.room, rules=()))  # as the letter will be read
+    plans = Plans(literal, answers.who, answers.acted).without(answers.padding)
     plans = plans[np.unique(answers.who, return_index=True)[1]]
-    cramped = plans.who[~has_leeway(Problem(model, request, torch.Generator()), plans)]
-    roomy = search(request, cramped, METHODS["ordered" if model.logit else "sampling"], options)
+    cramped = plans.who[~has_leeway(Problem(model, literal, torch.Generator()), plans)]
+    if model.logit:
+        roomy = search(request, cramped, METHODS["ordered"], {"strict": is_strict})
+    else:
+        roomy = search(request, cramped, METHODS["sampling"], {"strict": is_strict, **BRIEFLY})
     old = answers.who.searchsorted(roomy.who)
     was = score(Plans(request, roomy.who, answers.acted[old]))
     now = score(Plans(request, roomy.who, roomy.acted))

@@ -40,7 +40,7 @@ STAND_IN_ERROR = 1e-4
 # A search keeps advice clear of the boundary by more than a model's own rounding error.
 SAFETY = 1e-5
 WILD = 4  # someone with this many ranges to move in holds a wild value, or may move to one
-PROBES_AT_ONCE = 6  # a move that fails at these is spared the rest
+PROBE_TURNS = (6, 12, 60, 180)  # a move that fails at so many probes is spared the rest
 
 
 @dataclass(frozen=True)
@@ -355,9 +355,9 @@ class Problem:
         shares = (2 * torch.rand(goal.probes, self.d, generator=generator) - 0.5).clamp(0, 1)
         shares[0] = 1  # the far corner
         shares[:, self.unordered] = shares[:, list(self.options)] = 0
-        for some in shares.double().split(PROBES_AT_ONCE):
+        for some in shares.double().tensor_split(PROBE_TURNS):
             ok = margin > 0
-            if not ok.any():
+            if not (ok.any() and len(some)):
                 break
             near = moves[ok][:, None]
             own = who.expand_as(ok)[ok][:, None]
@@ -365,8 +365,10 @@ class Problem:
             extra = (goal.leeway * near.abs()).maximum(goal.extra_steps * step * (near != 0))
             size = to_grid(near.abs() + extra * some, step, 0)
             far = size.copysign(near).clamp(self.low[own], self.high[own])
-            least = self._margin(far, own).where(self.allows(far, own), torch.inf).amin(dim=1)
-            margin[ok] = margin[ok].minimum(least)
+            margins = self._margin(far, own)
+            if not goal.extra_steps:  # a letter's reader knows nothing of the rules
+                margins = margins.where(self.allows(far, own), torch.inf)
+            margin[ok] = margin[ok].minimum(margins.amin(dim=1))
         return margin
 
     def margin_and_slope(self, moves: Tensor, who: Tensor) -> tuple[Tensor, Tensor]:

@@ -30,7 +30,7 @@ from recourse_book.publishing.record import checksum, identify, own_modules, ver
 from recourse_book.util.progress import progress
 
 FIGURE = re.compile(r"(?<![\w.])\d([\d,.]*\d)?(e[-+]?\d+)?")
-AT_ONCE = 200  # applicants; it bounds the memory
+AT_ONCE = 500  # applicants; it bounds the memory
 TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader(__package__), trim_blocks=True)
 TEMPLATES.filters["yaml"] = partial(json.dumps, ensure_ascii=False, default=str)
 Facts = dict[str, Any]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.special import expit
 
 from recourse_book.methods.milp import network, trees
 from recourse_book.methods.milp.box import Box
@@ -21,7 +22,7 @@ from recourse_book.problem.plans import Plans
 Sides = dict[int, np.ndarray]
 SAMPLES = 1024  # a box with no more points is tried whole
 MOST_VALUES = 200_000  # on one side; with more steps than that, it is treated as real
-CLOSE = 2e-3  # in logit: nearer than this to the cut-off, only the model itself may judge
+CLOSE = 3e-5  # in probability: nearer than this to the cut-off, only the model itself may judge
 SECONDS = 20  # for one proof
 NEAR = 3e-4  # in logit: the solver's worst point counts only if it is no safer than this
 
@@ -110,6 +111,6 @@ def _refused(problem: Problem, i: int, points: np.ndarray) -> np.ndarray:
         states = problem.schema.features_of(plans.after)
         margin = problem.model.quick_logit(states, problem.continuous) - problem.threshold
     is_refused = margin < 0
-    is_close = ~(np.abs(margin) > CLOSE)
+    is_close = ~(np.abs(expit(problem.threshold + margin) - expit(problem.threshold)) > CLOSE)
     is_refused[is_close] = ~check(problem.model, plans[is_close])[0]
     return plans.acted[is_refused]
