@@ -10,15 +10,18 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import torch
 
 from recourse_book.advice.ranges import widest_box
 from recourse_book.data.actions import MOST_AMOUNTS
 from recourse_book.data.feature import Feature
+from recourse_book.methods.milp.refusals import refused_among
 from recourse_book.models.classifier import Classifier
+from recourse_book.problem import Problem
 from recourse_book.problem.check import is_allowed
 from recourse_book.problem.effects import Table
 from recourse_book.problem.plans import Plans
-from recourse_book.problem.request import Request
+from recourse_book.problem.request import Goal, Request
 
 LONGER = 3
 
@@ -68,8 +71,10 @@ def literal_ends(model: Classifier, request: Request, acted: np.ndarray) -> dict
         # Trees are judged by our copy. The model itself may fail so far out, as a logarithm would.
         corner = Plans(request, np.array([0]), far[None])
         state = request.schema.features_of(corner.after)
+        place = (state - model.data.schema.minimum) / model.data.schema.scale
         if (
             model.reading
+            and ((place < 0) | (place > 1)).any()
             and is_allowed(corner)[0]
             and np.isnan(model.probability_of_numbers(state))[0]
         ):
@@ -97,8 +102,5 @@ def _refuses_next(
     further = acted.copy()
     figure = 10.0 ** min(math.floor(math.log10(feature.spread)) - 2, 0)
     further[j] += way * (1 if request.room.discrete[j] else figure)
-    plan = Plans(request, np.array([0]), further[None])
-    return (
-        is_allowed(plan)[0]
-        and not model.approves_numbers(request.schema.features_of(plan.after))[0]
-    )
+    problem = Problem(model, replace(request, goal=Goal()), torch.Generator())
+    return len(refused_among(problem, 0, further[None])) > 0

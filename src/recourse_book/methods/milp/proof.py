@@ -132,6 +132,10 @@ class Proof:
         logit, constant = encoding.encode(structure, moves)
         for margin in MARGINS:
             program.require(logit, least=problem.threshold + margin - constant)
+            if problem.trees and self.cost == math.inf:  # ruling all out is quicker with no cost
+                values, _, finished = program.minimise(0 * moves.cost)
+                if finished and values is None:
+                    return []
             for _ in range(MOST_CUTS):
                 values, bound, finished = program.minimise(moves.cost / budget)
                 floor = max(moves.base + bound * budget, box.floor)

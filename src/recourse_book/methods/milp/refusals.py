@@ -2,7 +2,6 @@
 
 import math
 import time
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -85,7 +84,7 @@ def refused_in(problem: Problem, i: int, sides: Sides) -> tuple[np.ndarray, bool
     values, _, finished = moves.program.minimise(logit)
     if values is not None:
         worst = problem.plans(moves.solution(values), torch.tensor(i)).acted
-        refused = _refused(problem, i, np.clip(worst, *np.sort(ends, axis=0)))
+        refused = refused_among(problem, i, np.clip(worst, *np.sort(ends, axis=0)))
     return refused, finished
 
 
@@ -93,24 +92,26 @@ def sampled(problem: Problem, i: int, sides: Sides) -> np.ndarray:
     """The refused points among all of a small box, or among random ones, many on its faces."""
     counts = np.array([len(values) for values in sides.values()])
     if math.prod(counts.tolist()) <= SAMPLES:
-        places = np.array(list(product(*map(range, counts))))
+        places = np.indices(counts.tolist()).reshape(len(counts), -1).T
     else:
         draws = np.random.default_rng(0).uniform(-0.2, 1.2, (SAMPLES, len(counts)))
         places = np.unique((draws * counts).astype(int).clip(0, counts - 1), axis=0)
     points = np.tile(problem.request.before[i], (len(places), 1))
     for (j, values), place in zip(sides.items(), places.T, strict=True):
         points[:, j] = values[place]
-    return _refused(problem, i, points)
+    return refused_among(problem, i, points)
 
 
-def _refused(problem: Problem, i: int, points: np.ndarray) -> np.ndarray:
+def refused_among(problem: Problem, i: int, points: np.ndarray) -> np.ndarray:
+    """Those of one applicant's points that are allowed, and refused."""
     plans = Plans(problem.request, np.full(len(points), i), points)
-    plans = plans[is_allowed(plans)]
-    margin = np.zeros(len(plans.who))
-    if problem.trees and len(margin):  # our copy is far quicker, and sure but for close calls
-        states = problem.schema.features_of(plans.after)
-        margin = problem.model.quick_logit(states, problem.continuous) - problem.threshold
+    ok = is_allowed(plans)
+    margin = np.where(ok, 0, np.inf)
+    if problem.trees and ok.any():  # our copy is far quicker, and sure but for close calls
+        states = problem.schema.features_of(plans.after[ok])
+        margin[ok] = problem.model.quick_logit(states, problem.continuous) - problem.threshold
     is_refused = margin < 0
     is_close = ~(np.abs(expit(problem.threshold + margin) - expit(problem.threshold)) > CLOSE)
-    is_refused[is_close] = ~check(problem.model, plans[is_close])[0]
+    if (is_close & ok).any():
+        is_refused[is_close & ok] = ~check(problem.model, plans[is_close & ok])[0]
     return plans.acted[is_refused]
