@@ -45,10 +45,10 @@ def load(table, tmp_path, monkeypatch):
 def test_each_kind_approves_above_the_cutoff(load):
     assert tuple(KINDS) == NAMED_MODELS
     for kind in NAMED_MODELS:
-        model = load(kind, cutoff=0.7)
+        model = load(kind, cutoff=0.7, constraints={"better": {"debt": "lower"}})
         rows = model.data.features
         assert (model.approves(rows) == (model.probability(rows) > 0.7)).all()
-        assert (model.logit is None) == (kind in ("forest", "boosted"))
+        assert (model.logit is None) == (kind in ("forest", "boosted", "monotone"))
 
 
 def test_a_saved_model_is_used_as_it_was_fitted(load, table, tmp_path):

@@ -96,7 +96,7 @@ def _again(model: Classifier, seeds: list[int], fit: Fit | None) -> list[Classif
     if fit is None and len(recipe["reader"].favourable) == 1:
         named = recipe["reader"].classes[recipe["reader"].favourable[0]]
     cutoff = model.cutoff if model.has_threshold else None
-    return [Classifier(**wrap_estimator(fresh, data, named, cutoff))]
+    return [Classifier(**wrap_estimator(fresh, data, named, cutoff, is_clone=fit is None))]
 
 
 def _half_of_the_rows(model: Classifier, seed: int) -> pd.DataFrame:

@@ -96,20 +96,28 @@ class Reader:
 
 
 def wrap_estimator(
-    model: BaseEstimator, data: Dataset, favourable: Hashable, cutoff: float | None
+    model: BaseEstimator,
+    data: Dataset,
+    favourable: Hashable,
+    cutoff: float | None,
+    is_clone: bool = False,
 ) -> Fields:
-    """The fields of `Classifier.from_sklearn`."""
+    """The fields of `Classifier.from_sklearn`. A clone of an accepted model is not tested again."""
     estimator = as_estimator(model)
     if not hasattr(estimator, "predict_proba"):
         raise ValueError(
             f"The {type(model).__name__} has no predict_proba. Use Classifier.from_function for a "
             "score with a cut-off, or Classifier.from_torch for a torch module."
         )
-    return _wrap(estimator, data, favourable, cutoff)
+    return _wrap(estimator, data, favourable, cutoff, is_clone)
 
 
 def _wrap(
-    estimator: BaseEstimator, table: Dataset, favourable: Hashable, cutoff: float | None
+    estimator: BaseEstimator,
+    table: Dataset,
+    favourable: Hashable,
+    cutoff: float | None,
+    is_clone: bool = False,
 ) -> Fields:
     classes = _classes(estimator)
     copy = private_copy(estimator)
@@ -121,7 +129,8 @@ def _wrap(
         probes = Probes(data, reader.judge, known)
     probabilities = _try_out(reader, probes, name)
     with warnings.catch_warnings(action="ignore"):
-        require_agreement(reader.judge, replace(reader, estimator=estimator).judge, probes)
+        if not is_clone:
+            require_agreement(reader.judge, replace(reader, estimator=estimator).judge, probes)
         probes = Probes(data, reader.judge, known | looked_up(probes))
     _warn_of_zeros(table, data)
     if not reader.layout.is_named:
