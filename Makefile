@@ -31,7 +31,7 @@ bench: $(VENV)/book.stamp
 HELD_BACK := 'soupsieve<3' 'networkx!=3.6.1'
 lock:
 	$(PYTHON) -m venv --clear .venv-lock
-	.venv-lock/bin/python -m pip install --editable '.[dev,dask,integration,lab,text]' $(HELD_BACK) $(ARGS)
+	.venv-lock/bin/python -m pip install --editable '.[dev,dask,integration,lab,marking,text]' $(HELD_BACK) $(ARGS)
 	{ echo '# Written by `make lock`. Used as constraints, so only what is needed gets installed.'; \
 	  .venv-lock/bin/python -m pip list --format freeze --exclude-editable --exclude pip \
 	  | sed -E -e 's/\+.*//' -e '/^(nvidia-|cuda-|triton)/d'; } > requirements.lock
@@ -52,7 +52,7 @@ new-venv:
 EXTRAS_text := [text]
 EXTRAS_lab := [lab]
 EXTRAS_dev := [dev,dask,text]
-EXTRAS_integration := [dev,integration,lab]
+EXTRAS_integration := [dev,integration,lab,marking]
 
 $(patsubst %,$(VENV)/%.stamp,book text lab dev integration): $(VENV)/%.stamp: $(SETUP)
 	$(BIN)/python -m pip install --constraint requirements.lock --editable '.$(EXTRAS_$*)'

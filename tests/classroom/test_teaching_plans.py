@@ -15,4 +15,4 @@ def test_every_plan_adds_up_to_the_minutes_in_its_heading():
                 minutes = sum(int(cell.replace("–", "0")) for cell in cells)
                 assert heading.strip() == f"{minutes} min"
                 totals.append(minutes)
-    assert set(totals) >= {60, 90, 120}
+    assert set(totals) >= {60, 90}

@@ -67,7 +67,7 @@ def _parser() -> argparse.ArgumentParser:
     init = commands.add_parser("init", help="write an editable copy of the book")
     init.set_defaults(run=_init)
     init.add_argument("folder", type=Path, metavar="DIR")
-    init.add_argument("--student", action="store_true", help="leave out the solutions")
+    init.add_argument("--student", action="store_true", help="leave out solutions and hidden tests")
 
     repository = commands.add_parser(
         "repository", help="set the address that the source, Colab and Binder buttons use"

@@ -11,9 +11,10 @@ import nbformat
 from nbformat import NotebookNode
 from yaml import SafeLoader
 
+from recourse_book.publishing.stubs import leave_stubs
 from recourse_book.util.plain_yaml import read_yaml
 
-FILES = ("_config.yml", "_toc.yml", "index.md", "CHANGELOG.md")
+FILES = ("_config.yml", "_toc.yml", "index.md", "CHANGELOG.md", "nbgrader_config.py")
 FOLDERS = ("book", "notebooks")
 PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -113,6 +114,8 @@ class Book:
             if student and name.suffix == ".ipynb":
                 notebook = read_notebook(self.root / name)
                 notebook.cells = [cell for cell in notebook.cells if not tagged(cell, "solution")]
+                if any("nbgrader" in cell.metadata for cell in notebook.cells):
+                    leave_stubs(notebook)
                 nbformat.write(notebook, folder / name)
             else:
                 shutil.copyfile(self.root / name, folder / name)
