@@ -1,5 +1,6 @@
 """The Sphinx extension that `_config.yml` loads: our markup, and repairs to the theme."""
 
+import inspect
 import json
 import re
 from functools import partial
@@ -8,11 +9,12 @@ from typing import Any
 
 import nbformat
 from sphinx.application import Sphinx
+from sphinx.util.docstrings import prepare_docstring
 from sphinx.util.docutils import SphinxDirective
 
 from recourse_book.publishing import source_pages
 from recourse_book.publishing.markup import to_myst, to_standalone
-from recourse_book.publishing.search import English, explained_in, sections_of
+from recourse_book.publishing.search import English, explained_in, name_places, places_of
 
 
 class Methods(SphinxDirective):
@@ -40,7 +42,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("config-inited", lambda app, config: config.html_static_path.append(static))
     app.connect("html-page-context", partial(_add_data, {}))
     app.connect("source-read", _read_chapter)
-    app.connect("autodoc-process-docstring", _escape_bars)
+    app.connect("doctree-read", lambda app, doctree: name_places(doctree))
+    app.connect("autodoc-process-docstring", _repair_docstring, priority=600)  # after Napoleon
     app.connect("html-page-context", _repair_markup)
 
     linked: set[str] = set()
@@ -57,7 +60,7 @@ def _read_chapter(app: Sphinx, page: str, source: list[str]) -> None:
 
 
 def _add_data(
-    sections: dict[str, Any], app: Sphinx, page: str, template: str, context: Any, doctree: Any
+    places: dict[str, Any], app: Sphinx, page: str, template: str, context: Any, doctree: Any
 ) -> None:
     """Put in a page what its scripts need, since they can fetch nothing from disk."""
     data: dict[str, Any]
@@ -66,10 +69,10 @@ def _add_data(
         for term, (chapter, slug) in explained_in(Path(app.srcdir)).items():
             slugs = app.env.metadata.get(chapter, {}).get("myst_slugs", {})
             terms[term] = chapter, slugs[slug][1] if slug in slugs else ""
-        name, data = "rb-search", {"terms": terms, "sections": sections}
+        name, data = "rb-search", {"terms": terms, "places": places}
         app.add_js_file("search.js", loading_method="defer")
     elif doctree:
-        sections[page] = sections_of(doctree)
+        places[page] = places_of(doctree)
         path = Path(app.env.doc2path(page))
         text = path.read_text(encoding="utf-8")
         if path.suffix == ".ipynb":
@@ -83,10 +86,13 @@ def _add_data(
     app.add_js_file(None, body=body, id=name, type="application/json")
 
 
-def _escape_bars(
+def _repair_docstring(
     app: Sphinx, what: str, name: str, obj: Any, options: Any, lines: list[str]
 ) -> None:
-    """In our docstrings |Δ| is a size. Outside code, reStructuredText reads a substitution."""
+    if what == "property":
+        # Napoleon has taken whatever stands before the first colon for a type.
+        lines[:] = prepare_docstring(inspect.getdoc(obj) or "")
+    # In our docstrings |Δ| is a size. Outside code, reStructuredText reads a substitution.
     lines[:] = [re.sub(r"(`[^`]*`)|\|", lambda found: found[1] or r"\|", line) for line in lines]
 
 

@@ -82,6 +82,29 @@
     }
   }
 
+  const linkTarget = () => document.getElementById(decodeURIComponent(location.hash.slice(1)));
+
+  // A search's hit, or any other link, may lead to something that is folded away.
+  function unfoldTarget() {
+    const folded = linkTarget()?.closest(".toggle-hidden");
+    if (!folded) return;
+    folded.querySelector(".admonition-title").click();
+    linkTarget().scrollIntoView();
+  }
+
+  // Or the words that were sought, which Sphinx's search has stored, may be only in a folded cell.
+  function unfoldHits() {
+    const target = linkTarget();
+    if (!target) return;
+    const words = localStorage.getItem("sphinx_highlight_terms")?.split(" ") ?? [];
+    localStorage.removeItem("sphinx_highlight_terms");
+    const cells = [...target.querySelectorAll("details")];
+    for (const word of words.filter((word) => !target.innerText.toLowerCase().includes(word))) {
+      const cell = cells.find((cell) => cell.textContent.toLowerCase().includes(word));
+      if (cell) cell.open = true;
+    }
+  }
+
   // The theme closes a drawer only by leaving the page, which a link to a section does not do.
   function closeDrawerAfterLink(event) {
     if (event.target.closest("a[href]")) event.target.closest("dialog")?.close();
@@ -101,11 +124,14 @@
   // Deferred, so this runs when the page is parsed.
   saveSource();
   document.addEventListener("click", closeDrawerAfterLink);
+  window.addEventListener("hashchange", unfoldTarget);
   window.addEventListener("load", () => {
     const article = document.querySelector(".bd-article");
     if (!article) return;
     unlinkToggles(article);
     enlargeFigures(article);
     keepInView(article);
+    unfoldTarget();
+    unfoldHits();
   });
 })();
