@@ -1,14 +1,15 @@
 # Every target sets up what it needs in .venv, at the versions in requirements.lock.
-#   make book [TEXT=1] [ARGS="-p seed 1"]    make test [INTEGRATION=1] [ARGS="-k staged"]
+#   make book [TEXT=1] [PDF=1] [ARGS="-p seed 1"]    make test [INTEGRATION=1] [ARGS="-k staged"]
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 WITH_TEXT := $(filter 1,$(TEXT))
+WITH_PDF := $(filter 1,$(PDF))
 
 .PHONY: book lab test lint bench lock new-venv
 
-book: $(VENV)/$(if $(WITH_TEXT),text,book).stamp
-	$(BIN)/recourse-book build $(if $(WITH_TEXT),--text) $(ARGS)
+book: $(VENV)/$(if $(WITH_TEXT),text,book).stamp $(if $(WITH_PDF),$(VENV)/pdf.stamp)
+	$(BIN)/recourse-book build $(if $(WITH_TEXT),--text) $(if $(WITH_PDF),--pdf) $(ARGS)
 
 lab: $(VENV)/lab.stamp $(if $(WITH_TEXT),$(VENV)/text.stamp)
 	$(BIN)/jupyter-lab --notebook-dir=. --LabApp.default_url=/lab/tree/notebooks $(ARGS)
@@ -51,10 +52,11 @@ new-venv:
 
 EXTRAS_text := [text]
 EXTRAS_lab := [lab]
+EXTRAS_pdf := [pdf]
 EXTRAS_dev := [dev,dask,text]
 EXTRAS_integration := [dev,integration,lab,marking]
 
-$(patsubst %,$(VENV)/%.stamp,book text lab dev integration): $(VENV)/%.stamp: $(SETUP)
+$(patsubst %,$(VENV)/%.stamp,book text lab pdf dev integration): $(VENV)/%.stamp: $(SETUP)
 	$(BIN)/python -m pip install --constraint requirements.lock --editable '.$(EXTRAS_$*)'
 	@rm -f $(VENV)/unfinished
 	@touch $@ $(VENV)/book.stamp $(if $(findstring text,$(EXTRAS_$*)),$(VENV)/text.stamp)

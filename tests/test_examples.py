@@ -3,13 +3,13 @@
 import doctest
 import inspect
 import os
-import re
 from pathlib import Path
 
 import pytest
 
 import recourse_book as rb
 from recourse_book.models.kinds import train_model
+from recourse_book.publishing.recipes import PROGRAM
 
 ROOT = Path(__file__).parents[1]
 PUBLIC = {name: getattr(rb, name) for name in rb.__all__} | vars(rb.metrics)
@@ -38,10 +38,19 @@ def test_the_api_pages_own_examples_run():
     assert attempted and not failed
 
 
-@pytest.mark.parametrize("page", ["README.md", "book/recipes.md"])
-def test_a_pages_programs_run_in_turn(page, capsys):
-    text, names = (ROOT / page).read_text(encoding="utf-8"), {}
-    for program in re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+def programs_on(page):
+    return PROGRAM.findall((ROOT / page).read_text(encoding="utf-8"))
+
+
+def test_each_recipe_stands_alone_and_prints_something(capsys):
+    for program in programs_on("book/recipes.md"):
+        exec(program, {})
+        assert capsys.readouterr().out.strip(), program
+
+
+def test_the_readmes_programs_run_in_turn(capsys):
+    names = {}
+    for program in programs_on("README.md"):
         exec(program, names)
     assert names["result"].summary["answers"].any()
     assert "Empty DataFrame" not in capsys.readouterr().out

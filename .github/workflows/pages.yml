@@ -17,6 +17,7 @@ jobs:
     timeout-minutes: 90
     env:
       PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+      RECOURSE_BOOK_CHROMIUM: google-chrome
       RECOURSE_BOOK_CACHE: /home/runner/.cache/recourse-book
     steps:
       - uses: actions/checkout@v7
@@ -32,8 +33,9 @@ jobs:
             ~/.cache/recourse-book
             ~/.cache/huggingface
           key: models-${{ hashFiles('src/recourse_book/text/**', 'notebooks/text.ipynb') }}
+      # The runner comes with Chrome, which prints the PDF.
       # `heloc` never falls back, so the site is not published without the paper's table.
-      - run: make book TEXT=1 ARGS="-p dataset heloc"
+      - run: make book TEXT=1 PDF=1 ARGS="-p dataset heloc"
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html

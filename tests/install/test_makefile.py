@@ -73,3 +73,9 @@ def test_an_extra_that_fails_to_install_leaves_the_book_working(make):
     assert make("book") == FIRST_BUILD[-1:]
     install, start = make("lab")
     assert (install, start.split()[1]) == ("python3 pip .[lab]", "jupyter-lab")
+
+
+def test_the_pdf_installs_its_extra_once(make):
+    make("book")
+    assert make("book", "PDF=1") == ["python3 pip .[pdf]", FIRST_BUILD[-1]]
+    assert make("book", "PDF=1") == FIRST_BUILD[-1:]

@@ -14,7 +14,7 @@ from typing import Any
 import nbformat
 
 from recourse_book.data.settings import NAMED_DATASETS, NAMED_MODELS, Settings
-from recourse_book.publishing import output, repository, site
+from recourse_book.publishing import output, printing, recipes, repository, site
 from recourse_book.publishing.parameters import assign, declared
 from recourse_book.publishing.record import identify, versions
 from recourse_book.publishing.source import FOLDERS, Book, tagged
@@ -37,6 +37,7 @@ def build(
     only: Sequence[str] = (),
     offline: bool = False,
     text: bool = False,
+    pdf: bool = False,
     jobs: int | None = None,
 ) -> None:
     """Run the chapters with the given parameters, and replace the site in `out` if all is well."""
@@ -67,6 +68,9 @@ def build(
     if any(out.resolve().is_relative_to(book.root / folder) for folder in FOLDERS):
         raise ValueError(f"{out} is among the book's sources. Choose another folder with --out.")
     output.require_ours(out)
+    if pdf:
+        with printing.chromium():
+            pass  # it starts, so the work below will not be wasted
     # The study runs late, so a mistyped folder would otherwise waste the whole build.
     for answers in filter(None, (chapter.get("answers_folder") for chapter in used.values())):
         from recourse_book.classroom.collecting import require_folder
@@ -79,15 +83,17 @@ def build(
         os.environ["RECOURSE_BOOK_OFFLINE"] = "1"
     inputs, same_table = _load(used.values())
     with output.replacing(out) as scratch:
-        pages, seconds = _run(
-            {name: notebooks[name] for name in names}, values, same_table, jobs, scratch, generates
-        )
+        to_run = recipes.to_run(book.root) | {name: notebooks[name] for name in names}
+        pages, seconds = _run(to_run, values, same_table, jobs, scratch, generates)
         if "text" in book.chapters and "text" not in names and not only:
             pages["text"] = site.with_notice(book.chapters["text"], site.NOT_RUN)
         _report("Compiling the pages")
         site.stage(book, pages, scratch / "source")
         (scratch / "html").rmdir()
         site.compile_site(scratch / "source").rename(scratch / "html")
+        if pdf:
+            _report("Printing html/book.pdf")
+            printing.add_pdf(scratch / "html")
         _record(scratch / "results" / "run.json", used, inputs, seconds)
     _report(f"Built in {time.perf_counter() - start:.0f} s: {out / 'html' / 'index.html'}")
 
@@ -199,9 +205,10 @@ def _run(
             _report("  Its first run fine-tunes a model, which takes some minutes.")
         notebooks = {name: chapters[name] for name in names}
         for done in execute(notebooks, values, kernel_environment, jobs):
-            nbformat.write(done.notebook, scratch / "notebooks" / f"{done.name}.ipynb")
+            if done.name != recipes.PAGE:
+                nbformat.write(done.notebook, scratch / "notebooks" / f"{done.name}.ipynb")
+                seconds[done.name] = round(done.seconds, 1)
             pages[done.name] = site.executed_page(done.name, done.notebook)
-            seconds[done.name] = round(done.seconds, 1)
             _report(f"  [{len(pages)}/{len(chapters)}] {done.name} ({done.seconds:.0f} s)")
             if done.stopped:
                 pages[done.name] = site.with_notice(

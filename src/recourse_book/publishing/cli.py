@@ -53,6 +53,9 @@ def _parser() -> argparse.ArgumentParser:
         "--text", action="store_true", help="also run the text generator, which downloads models"
     )
     build.add_argument(
+        "--pdf", action="store_true", help="also print the site as html/book.pdf, with Chromium"
+    )
+    build.add_argument(
         "--jobs", type=int, metavar="N", help="chapters at once (default: one a core, at most 8)"
     )
 
@@ -127,6 +130,7 @@ def _build(args: argparse.Namespace) -> None:
         only=args.only,
         offline=args.offline,
         text=args.text,
+        pdf=args.pdf,
         jobs=args.jobs,
     )
 

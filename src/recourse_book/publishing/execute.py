@@ -49,7 +49,7 @@ def execute(
         kernels = Kernels(environment, server)
         try:
             runs = [
-                pool.submit(_run, name, notebook, values[name], kernels)
+                pool.submit(_run, name, notebook, values.get(name, {}), kernels)
                 for name, notebook in notebooks.items()
             ]
             for run in as_completed(runs):
@@ -80,7 +80,7 @@ def _run(name: str, source: NotebookNode, values: dict[str, Any], kernels: Kerne
         )
     except RuntimeError as error:
         begun = [cell for cell in notebook.cells if cell.metadata.papermill.get("start_time")]
-        place = _place(name, notebook, begun[-1]) if begun else f"notebooks/{name}.ipynb"
+        place = _place(name, notebook, begun[-1]) if begun else _file(name)
         raise BuildError(f"{place}\nlost its kernel ({error}). Did memory run out?") from error
     stopped = _take_reason(notebook)
     _require_clean(name, notebook)
@@ -116,4 +116,9 @@ def _place(name: str, notebook: NotebookNode, cell: NotebookNode) -> str:
     so_far = notebook.cells[: notebook.cells.index(cell) + 1]
     number = sum(not tagged(earlier, "injected-parameters") for earlier in so_far)
     opening = "".join(f"\n    {line}" for line in cell.source.splitlines()[:3])
-    return f"notebooks/{name}.ipynb, cell {number},{opening}"
+    return f"{_file(name)}, cell {number},{opening}"
+
+
+def _file(name: str) -> str:
+    """A chapter goes by its name, and a page of prose by its path."""
+    return name if name.endswith(".md") else f"notebooks/{name}.ipynb"

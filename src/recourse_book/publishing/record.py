@@ -34,12 +34,13 @@ def identify(settings: Settings, model: "Classifier") -> dict[str, Any]:
 def own_modules() -> dict[str, str]:
     """The checksum of each module that has been imported from outside Python and its packages."""
     found = {}
+    standard_library = sysconfig.get_path("stdlib")
     for name, module in sorted(sys.modules.copy().items()):
         # `getattr` would wake a module that loads on use.
         file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
         is_ours = name.partition(".")[0] in ("recourse_book", "__main__", "__mp_main__")
         is_installed = {"site-packages", "dist-packages"} & set(file.parts)
-        is_pythons = file.is_relative_to(sysconfig.get_path("stdlib"))
+        is_pythons = file.is_relative_to(standard_library)
         if not (is_ours or is_installed or is_pythons) and file.is_file():
             found[name] = checksum(file)
     return found

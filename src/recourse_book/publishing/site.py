@@ -14,7 +14,7 @@ import nbformat
 import yaml
 from nbformat import NotebookNode
 
-from recourse_book.publishing import BuildError, generated, repository
+from recourse_book.publishing import BuildError, generated, recipes, repository
 from recourse_book.publishing.parameters import declared, parameters_cell
 from recourse_book.publishing.slides import stage_slides
 from recourse_book.publishing.source import Book, tagged, toc_pages
@@ -31,6 +31,15 @@ STOPPED = """\
 >
 > {} The page shows the rest of its prose and code without their results."""
 STRICT = ("-W", "-n", "--keep-going", "-q")
+# Collecting garbage takes a fifth of Sphinx's time. Where JupyterLab has brought rfc3987_syntax,
+# jsonschema would spend over a second on a grammar that no page needs.
+JUPYTER_BOOK = """\
+import atexit, gc, sys
+gc.disable()
+atexit.register(gc.freeze)
+sys.modules["rfc3987_syntax"] = None
+from jupyter_book.cli.main import main
+main()"""
 _LINK = re.compile(r"\[([^\[\]]*)\]\((?:[\w./-]*/)?([\w-]+)\.(?:ipynb|md)(?:#[^)]*)?\)")
 
 
@@ -98,6 +107,9 @@ def stage(book: Book, pages: Mapping[str, NotebookNode], folder: Path) -> None:
     for path in folder.rglob("*.md"):
         path.write_text(_unlinked(path.read_text(encoding="utf-8"), absent), encoding="utf-8")
     for name, notebook in pages.items():
+        if name == recipes.PAGE:
+            recipes.show_outputs(folder / name, notebook)
+            continue
         repository.write_address(notebook, repository.address(config))
         for cell in notebook.cells:
             if cell.cell_type == "markdown":
@@ -113,7 +125,7 @@ def stage(book: Book, pages: Mapping[str, NotebookNode], folder: Path) -> None:
 def compile_site(folder: Path) -> Path:
     """Compile a staged book and its slides, with warnings as errors. Return the site's folder."""
     site, slides = folder / "_build" / "html", folder.with_name("slides")
-    jupyter_book = ["-c", "from jupyter_book.cli.main import main; main()", "build"]
+    jupyter_book = ["-c", JUPYTER_BOOK, "build"]
     jobs = {folder: [*jupyter_book, *STRICT, "."]}
     if slides.is_dir():
         jobs[slides] = ["-m", "sphinx", "-M", "revealjs", ".", "_build", *STRICT]

@@ -14,6 +14,9 @@ from sphinx.application import Sphinx
 from sphinx.highlighting import PygmentsBridge
 from sphinx.util.osutil import relative_uri
 
+# Without the book's contents, which take longer to draw than the rest of the page.
+SIDEBAR = ["navbar-logo.html", "search-button-field.html"]
+
 
 def add_links(linked: set[str], app: Sphinx, doctree: nodes.document) -> None:
     """Give each of the package's names on a page a link, and note its module in `linked`."""
@@ -26,12 +29,16 @@ def add_links(linked: set[str], app: Sphinx, doctree: nodes.document) -> None:
             signature += nodes.reference("", "", label, refuri=f"{address}#line-{line}")
 
 
-def pages(linked: set[str], app: Sphinx) -> Iterator[tuple[str, dict[str, str], str]]:
+def pages(linked: set[str], app: Sphinx) -> Iterator[tuple[str, dict[str, object], str]]:
     for module in sorted(linked):
         source = inspect.getsource(pkgutil.resolve_name(f"{module}:"))
         code = PygmentsBridge().highlight_block(source, "python", linespans="line")
         body = f'<section class="rb-module"><h1>{module}</h1>{code}</section>'
-        yield f"_modules/{module}", {"title": module, "body": body}, "page.html"
+        yield (
+            f"_modules/{module}",
+            {"title": module, "body": body, "sidebars": SIDEBAR},
+            "page.html",
+        )
 
 
 def _definition(name: str) -> tuple[str, int]:
