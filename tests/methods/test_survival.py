@@ -85,6 +85,16 @@ def test_a_margin_out_of_reach_gives_no_weaker_advice(line, shifted):
     assert rb.find_recourse(line(-4), people[:0], survival=0.9, retrained=shifted).summary.empty
 
 
+def test_whoever_cannot_reach_the_panels_margin_gets_a_plain_one_that_lasts(line):
+    # One very lenient model makes the panel look divided, though all approve beyond a = 0.575.
+    panel = [line(bias) for bias in (-4.6, -4.6, -4.6, -4.6, -4.6, 1)]
+    models = thirds(panel, *([line(-4) for _ in range(6)] for _ in range(2)))
+    short = rb.Constraints(bounds={"a": (0, 0.62)})
+    result = rb.find_recourse(line(-4), PERSON, constraints=short, survival=0.9, retrained=models)
+    assert 0.8 < 8 * result.counterfactuals["a"].item() - 4 < 0.9  # the second step, rounded up
+    assert "a plain one" in result.summary["cause"].item()
+
+
 def test_a_rate_that_no_caution_reaches_gives_no_advice(line):
     models = thirds(*([line(bias) for _ in range(4)] for bias in (-4, -9, -4)))
     result = rb.find_recourse(line(-4), PERSON, survival=0.9, retrained=models)

@@ -85,7 +85,8 @@ def find_recourse(
         survival: The share of retrained models that should approve advice, as a mean over
             applicants. A third of the models guide the search, a third set its margin on refused
             training rows, and the last third give the summary's `survival`. Those rows get your
-            order, constraints and cost, where all applicants have the same.
+            order, constraints and cost, where all applicants have the same. Whoever cannot reach
+            that margin gets a plain one, if that share of the first two thirds approve the advice.
         retrained: Those models. Left out, `retrain` makes them. Without `survival`, they all
             only report.
         for_letters: Search as `recourse-book advise` does. Where the method finds nothing and
@@ -132,14 +133,14 @@ def find_recourse(
     judge: Classifier | None = model
     doubt = ""
     if survival is not None:
-        from recourse_book.advice.survival import calibrate, common, models_for  # loads on use
+        from recourse_book.advice import survival as lasting  # loads on use
 
         if chosen.needs == "weights" or not chosen.personal:
             raise ValueError(f"{name} cannot honour survival. Use ordered or sampling.")
-        models = models_for(model, survival, retrained, int(seed), n_jobs)
+        models = lasting.models_for(model, survival, retrained, int(seed), n_jobs)
         # The margin rests on nothing that differs by applicant, so that advice stays personal.
-        advise = partial(ask_again, **common(**personal))
-        judge, doubt = calibrate(model, survival, models, request.goal.confidence, advise)
+        advise = partial(ask_again, **lasting.common(**personal))
+        judge, doubt = lasting.calibrate(model, survival, models, request.goal.confidence, advise)
         retrained = models[2::3]
         name, chosen = choose_method(method, judge or model, options)
 
@@ -149,6 +150,11 @@ def find_recourse(
     waiting = np.flatnonzero(~favoured & ~np.isnan(before))
     search = partial(_search, judge or model, int(seed), n_jobs)
     answers = search(request, waiting if judge else waiting[:0], chosen, options)
+    if survival is not None and not model.points:
+        plainly = partial(_search, model, int(seed), n_jobs, method=chosen, options=options)
+        answers = lasting.with_plain_margins(
+            model, survival, models, plainly, request, answers, waiting
+        )
     if for_letters and judge:
         from recourse_book.advice.second_look import with_proofs, with_room  # loads the solver
 

@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import expit, logit, ndtri, stdtr, stdtrit
 
+from recourse_book.advice.answers import Answers, amended
 from recourse_book.advice.result import Result
 from recourse_book.models.cautious import Cautious, margins
 from recourse_book.models.classifier import Classifier, listed
 from recourse_book.models.retraining import retrain
 from recourse_book.models.sample import training_sample
+from recourse_book.problem.plans import Plans
+from recourse_book.problem.request import Request
 from recourse_book.util.validation import require_number
 
 LEAST_MODELS, USUAL_MODELS, MOST_MODELS = 9, 48, 1000  # a third each search, calibrate and report
@@ -22,6 +25,8 @@ ROWS, ROUNDS = 48, 8
 # A search overfits its panel, so a deviation of caution gains less than one. Each round therefore
 # adds a multiple of the shortfall, and a little more.
 BOOST, LEAST_RISE = 1.5, 0.1
+PLAIN_MARGINS = np.arange(1, 9) * 0.4  # in logit
+PLAIN = "The panel's margin was out of reach. This has a plain one, and enough models approve it."
 UNTESTED = "No training row got advice with this margin, so its rate of survival is untested."
 UNREACHED = "No margin made advice for the training rows survive at the rate asked for. Lower it."
 
@@ -89,3 +94,30 @@ def calibrate(
         shortfall = ndtri(rate) - ndtri(max(reached, rate / 2))
         judge = replace(judge, caution=judge.caution + BOOST * shortfall + LEAST_RISE)
     return None, UNREACHED
+
+
+def with_plain_margins(
+    model: Classifier,
+    rate: float,
+    models: list[Classifier],
+    search: Callable[[Request, np.ndarray], Answers],
+    request: Request,
+    answers: Answers,
+    waiting: np.ndarray,
+) -> Answers:
+    """For those with no answer: the least plain margin whose advice itself survives at the rate.
+
+    One caution serves everybody, so it asks too much of some. This search sees no retrained model,
+    so all but those that report can judge it.
+    """
+    left = np.setdiff1d(waiting, answers.who)
+    for level in expit(logit(max(request.goal.confidence, model.cutoff)) + PLAIN_MARGINS):
+        found = search(replace(request, goal=replace(request.goal, confidence=level)), left)
+        if not len(found.who):
+            break
+        states = request.schema.features_of(Plans(request, found.who, found.acted).after)
+        votes = margins(models[0::3] + models[1::3], model.data.schema, states).numpy() > 0
+        left = np.unique(found.who[votes.mean(axis=0) < rate])
+        found = replace(found, causes=dict.fromkeys(found.who.tolist(), PLAIN))
+        answers = amended(answers, found, np.setdiff1d(found.who, left))
+    return answers
