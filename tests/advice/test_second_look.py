@@ -83,3 +83,10 @@ def test_a_model_that_cannot_be_read_keeps_its_doubt():
     model = rb.Classifier(data, "a black box", judge=lambda rows: 0.2 + 0.6 * (rows["a"] == 5))
     result = rb.find_recourse(model, PERSON.assign(a=9), for_letters=True)
     assert result.summary["status"].item() == "not_found"
+
+
+@pytest.mark.parametrize("rows", [0, 1])
+def test_nobody_may_need_advice(rows):
+    people = PERSON.assign(a=5).head(rows)
+    result = rb.find_recourse(approving([5]), people, for_letters=True, order=["a"])
+    assert result.summary["status"].tolist() == ["already_favourable"] * rows
