@@ -28,7 +28,7 @@ def with_proofs(
     """For those who have no answer, the solver's, or its proof that there is none."""
     left = np.setdiff1d(waiting, answers.who)
     # "None would be enough" must hold however the order is broken.
-    options = {
+    options: dict[str, object] = {
         "max_violations": 0 if is_strict else len(request.schema) ** 2,
         "time_limit": SECONDS,
     }
