@@ -27,7 +27,7 @@ def faults_of(*cells):
     [
         (0.25, True, "&#42;A&#42; is cheap. It costs 0.25."),
         (2, False, "**This run does not bear out the claim** “&#42;A&#42; is cheap.” It costs 2."),
-        (np.nan, False, "“&#42;A&#42; is cheap.” It costs nan."),
+        (np.nan, False, "“&#42;A&#42; is cheap.” It costs n/a."),
     ],
 )
 def test_a_claim_gives_the_finding_either_way_and_leaves_a_mark(monkeypatch, cost, holds, text):

@@ -21,6 +21,8 @@ def escape(text: str) -> str:
 
 class _EscapingFormatter(Formatter):
     def format_field(self, value: object, format_spec: str) -> str:
+        if isinstance(value, float) and pd.isna(value):
+            return "n/a"  # a mean over nobody, say
         return escape(format(value, format_spec))
 
 
