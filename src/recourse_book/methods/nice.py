@@ -44,16 +44,17 @@ def _nearest_approved(problem: Problem, neighbours: int) -> tuple[Tensor, Tensor
     rows = schema.to_numbers(data.train[data.labels.loc[data.train.index]])
     rows = rows[problem.model.approves_numbers(rows)]
     copyable = np.where(schema.holds_code(rows) & (not problem.continuous), np.nan, rows)
-    targets, who = [problem.low[:0]], []
-    for i in range(problem.n):
-        nearest = problem.distances(i, rows).argsort(kind="stable")[:neighbours]
-        for first in range(0, len(nearest), AT_ONCE):
-            some = copyable[nearest[first : first + AT_ONCE]]
-            own = torch.full((len(some),), i)
-            allowed = problem.snap(problem.moves_towards(some, own), own)
-            approved = allowed[problem.passes(allowed, own)]
-            if len(approved):
-                targets.append(approved[:1])
-                who.append(i)
-                break
-    return torch.cat(targets), torch.tensor(who, dtype=torch.long)
+    by_distance = (problem.distances(i, rows).argsort(kind="stable") for i in range(problem.n))
+    nearest = np.array([own[:neighbours].copy() for own in by_distance])
+    targets = torch.zeros_like(problem.low)
+    found = torch.zeros(problem.n, dtype=torch.bool)
+    for first in range(0, nearest.shape[1], AT_ONCE):
+        who = (~found).nonzero()[:, 0]
+        if not len(who):
+            break
+        some = nearest[who.numpy(), first : first + AT_ONCE]
+        own = who.repeat_interleave(some.shape[1])
+        allowed = problem.snap(problem.moves_towards(copyable[some.ravel()], own), own)
+        found[who], best = problem.passes(allowed, own).view(some.shape).max(dim=1)
+        targets[who] = allowed.view(*some.shape, -1)[torch.arange(len(who)), best]
+    return targets[found], found.nonzero()[:, 0]

@@ -165,7 +165,8 @@ def within_rules(room: Room, before: np.ndarray, effects: Effects) -> Room:
         hairs = room.hair[:, None] * np.abs(terms)
         slack = hairs.min(axis=2, where=hairs > 0, initial=np.inf) / 2
         rule = Rule(terms, np.where(most.sum(axis=2) <= limits, np.inf, limits), slack)
-        rules.append(rule)
+        if np.isfinite(rule.limits).any():  # or else every search would test it for nothing
+            rules.append(rule)
         if not (np.isfinite(least).all() and rule.binds.any()):
             continue
         if len(terms) == 1:
