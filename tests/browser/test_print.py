@@ -1,8 +1,10 @@
 """The built book, printed: what a reader finds in book.pdf."""
 
+import html
 import re
 import shutil
 import subprocess
+from collections import namedtuple
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,8 @@ from recourse_book.publishing.source import Book, toc_pages
 PAGES = ["index", *toc_pages(Book(Path(__file__).parents[2]).toc)]
 POINTS_A_MM = 72 / 25.4
 MARGIN, RIGHT_EDGE = 22 * POINTS_A_MM, (210 - 22) * POINTS_A_MM
+WORD = re.compile(r'xMin="(\S+)" \S+ xMax="(\S+)" yMax="(\S+)">(.*)<')
+Word = namedtuple("Word", "left right bottom text")
 
 
 def letters(text):
@@ -51,10 +55,32 @@ def poppler(*command):
 
 
 @pytest.fixture(scope="module")
-def texts(printed):
-    """Each page's text, by its number."""
-    pages = poppler("pdftotext", "-layout", printed / "book.pdf", "-").split("\f")[:-1]
-    return dict(enumerate(pages, start=1))
+def words(printed):
+    """Each page's words, by its number."""
+    pages = poppler("pdftotext", "-bbox", printed / "book.pdf", "-").split("<page ")[1:]
+    return {number: list(words_on(page)) for number, page in enumerate(pages, start=1)}
+
+
+def words_on(page):
+    for left, right, bottom, text in WORD.findall(page):
+        # MathJax draws a brace from a very large private glyph, which it clips.
+        if not re.search("[\ue000-\uf8ff\u23aa]", text):
+            yield Word(float(left), float(right), float(bottom), html.unescape(text))
+
+
+@pytest.fixture(scope="module")
+def texts(words):
+    """Each page's text, line by line. Poppler's own layout loses its way beside a tall brace."""
+
+    def text_of(page):
+        lines = []
+        for word in sorted(page, key=lambda word: word.bottom):
+            if not lines or word.bottom > lines[-1][0].bottom + 4:
+                lines.append([])
+            lines[-1].append(word)
+        return "\n".join(" ".join(word.text for word in sorted(line)) for line in lines)
+
+    return {number: text_of(page) for number, page in words.items()}
 
 
 @pytest.fixture(scope="module")
@@ -139,15 +165,11 @@ def test_no_toggle_or_widget_is_left_and_no_link_leads_to_a_file(articles, texts
     assert addresses and all(address.startswith("http") for address in addresses)
 
 
-def test_nothing_runs_into_a_margin_and_the_pages_were_not_shrunk_to_fit(printed):
-    boxes = poppler("pdftotext", "-bbox", printed / "book.pdf", "-")
-    words = re.findall(r'xMin="([-\d.]+)" \S+ xMax="([-\d.]+)" \S+?>(.*)<', boxes)
-    outside = [w for w in words if float(w[0]) < MARGIN - 2 or float(w[1]) > RIGHT_EDGE + 2]
-    # MathJax draws a brace from a very wide private glyph, which it clips.
-    assert [word for word in outside if word[2] != "\ue154"] == []
-    # The contents' first page number stands at the right edge of the text.
-    first = next(word for word in words if word[2].isdigit())
-    assert float(first[1]) == pytest.approx(RIGHT_EDGE, abs=2)
+def test_nothing_runs_into_a_margin_and_the_pages_were_not_shrunk_to_fit(words):
+    for number, page in words.items():
+        assert [w for w in page if w.left < MARGIN - 2 or w.right > RIGHT_EDGE + 2] == [], number
+    # The contents' page numbers stand at the right edge of the text.
+    assert max(word.right for word in words[2]) == pytest.approx(RIGHT_EDGE, abs=2)
 
 
 def test_the_site_links_to_the_pdf_only_where_there_is_one(site, printed):

@@ -21,7 +21,18 @@ from recourse_book.publishing.source import FOLDERS, Book, tagged
 from recourse_book.util.validation import require_choice, require_count
 
 # Started first, so that no core waits for them at the end.
-SLOWEST = ("league", "lasting", "results", "explorer", "fairness", "exact")
+SLOWEST = (
+    "league",
+    "lasting",
+    "results",
+    "explorer",
+    "fairness",
+    "exact",
+    "metrics",
+    "asking",
+    "from_scratch",
+    "sweeps",
+)
 # Their pages hold applicants' rows, or the model's weights, where a reader does not see them.
 CLASSROOM = ("explorer", "interview", "questionnaire")
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}

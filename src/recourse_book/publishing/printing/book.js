@@ -50,7 +50,7 @@ function partsOf({ url, page }) {
 // Paper has no toggles: folded code is left out, and anything else that is folded is laid open.
 function unfold(article) {
   all(".rb-widget", article).forEach((widget) => widget.replaceWith(template("widget")));
-  const dead = "script, button, .headerlink, .toctree-wrapper, .viewcode-link";
+  const dead = "script, button, p:has(a[download]), .headerlink, .toctree-wrapper, .viewcode-link";
   const folded = "details.hide > summary, details.hide .cell_input";
   all(`${dead}, ${folded}`, article).forEach((element) => element.remove());
   for (const summary of all("summary", article)) {
@@ -76,7 +76,9 @@ function rename(article, url) {
   all("img", article).forEach((image) => (image.src = new URL(image.getAttribute("src"), url)));
   for (const link of all("a[href]", article)) {
     const to = new URL(link.getAttribute("href"), url);
-    if (to.protocol === "file:") link.href = `#${nameOf(to.href, decodeURI(to.hash.slice(1)))}`;
+    if (["file:", "data:"].includes(to.protocol)) {
+      link.href = `#${nameOf(to.href, decodeURI(to.hash.slice(1)))}`;
+    }
   }
 }
 
