@@ -108,6 +108,30 @@ def test_later_choices_outweigh_a_mistaken_one(linear):
     assert moved(interview.advice().counterfactuals) != [mistake]
 
 
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_plan_that_was_turned_down_is_no_advice_however_cheap_it_looks(first):
+    efforts = np.array([[1.0, 0], [0, 50.0], [1.05, 0]])
+    belief = Belief(np.array([[1.0, 3.0], [3.0, 1.0]]), efforts, np.full(2, 0.5))
+    belief = belief.after([0, 1], first)
+    assert belief.best() == [first]
+    assert belief.after([0, 1], 1 - first).best() == [1 - first]
+
+
+def test_what_is_ruled_out_is_in_no_plan_and_the_last_way_is_named(linear):
+    interview = rb.Interview(linear, nobody(), searches=24, method="exact")
+    interview.rule_out("a", "b")
+    assert sorted(moved(interview.ask())) == ["<c>", "note"]
+    interview.rule_out("a", "b", "<c>")
+    assert interview.ask().note.startswith("Every plan needs “note”.")
+    with pytest.raises(ValueError, match="was found needs “a” or “b” or “<c>” or “note”"):
+        interview.rule_out(*NAMES)
+    with pytest.raises(ValueError, match="typo"):
+        interview.rule_out("typo")
+    assert moved(interview.advice().counterfactuals) == ["note"]
+    interview.rule_out()
+    assert len(interview.ask()) == 4
+
+
 def test_a_cost_is_the_belief_before_any_question(linear):
     cost = rb.Cost.from_order(["b", "a"], scale={"b": 2.0})
     interview = rb.Interview(linear, nobody(), cost={"p0": cost}, searches=4)

@@ -1,6 +1,5 @@
 """The interview, played as a reader would play it: on the book's page, and on an awkward table."""
 
-import re
 from types import SimpleNamespace
 
 import nbformat
@@ -12,7 +11,6 @@ from test_classroom_pages import ALONE, PHONE, awkward_case, leave_and_return, o
 
 import recourse_book as rb
 from recourse_book.chapter.case import open_case
-from recourse_book.classroom.choosing import choose_applicants
 from recourse_book.publishing.parameters import declared
 
 interview_page = defined_in("interview").interview_page
@@ -25,9 +23,8 @@ def pages(request, tmp_path_factory):
         site = request.getfixturevalue("site")
         source = nbformat.read(site / "_sources" / "notebooks" / "interview.ipynb", as_version=4)
         given = {key: p.default for key, p in declared("interview", source).items()}
-        case, settings = open_case(given), {"searches": given["n_searches"], "seed": given["seed"]}
-        rows = choose_applicants(case, case.order, given["n_playable"])
-        interviews = [rb.Interview(case.model, rows.loc[[i]], **settings) for i in rows.index]
+        settings = [given[name] for name in ("n_playable", "n_searches", "seed")]
+        interviews, _ = defined_in("interview").playable(open_case(given), *settings)
         return SimpleNamespace(folder=site / "notebooks", interviews=interviews)
     case, folder = awkward_case(), tmp_path_factory.mktemp("pages")
     frozen = rb.Constraints(frozen=case.data.controls.names)
@@ -80,7 +77,7 @@ def test_the_same_choices_give_pythons_questions_weights_and_advice(page, pages,
 
 def test_the_keyboard_chooses_undoes_and_starts_again(page, pages):
     visit(page, pages, "interview")
-    page.locator(".rb-applicant").focus()
+    page.locator(".rb-refusals input:visible").last.focus()
     screens = []
     for _ in range(2):
         screens.append(on_screen(page))
@@ -107,21 +104,43 @@ def test_a_double_click_answers_one_question(page, pages):
 
 
 @ALONE
-def test_advice_that_was_turned_down_says_why(page, pages):
+def test_the_advice_is_never_a_plan_that_was_turned_down(page, pages):
     visit(page, pages, "interview")
-    assert page.inner_text(".rb-despite") == ""
-    rng, turned_down = np.random.default_rng(0), []
+    rng, turned_down = np.random.default_rng(0), set()
     for _ in range(12):
         if not (plans := offered(page)):
             page.click(".rb-restart")
+            turned_down = set()
             continue
         choose(page, position := rng.integers(len(plans)))
-        advice = " ".join(page.locator(".rb-advice li").all_text_contents())
-        if advice in plans:
-            turned_down.append(advice != plans[position])
-            why = "You turned down this plan in question .* [1-9][0-9]*% more effort"
-            assert bool(re.match(why, page.inner_text(".rb-despite"))) == turned_down[-1]
-    assert set(turned_down) == {True, False}
+        turned_down = (turned_down | set(plans)) - {plans[position]}
+        assert " ".join(page.locator(".rb-advice li").all_text_contents()) not in turned_down
+
+
+def test_refusals_leave_pythons_plans_until_every_plan_needs_one(page, pages):
+    visit(page, pages, "interview")
+    interview, names = pages.interviews[0], []
+    choose(page, 1)
+    before = on_screen(page)
+    for control in np.array(list(interview.controls), object)[interview.belief.efforts.any(axis=0)]:
+        page.locator(".rb-refusals").get_by_label(control.label, exact=True).check()
+        names.append(control.name)
+        try:
+            interview.rule_out(*names)
+        except ValueError as error:
+            why = str(error)
+            break
+        note, *plans = repr(interview.ask()).split("\n")
+        assert page.text_content(".rb-prompt").endswith(note) and len(offered(page)) == len(plans)
+        advice = interview.advice().sentences(interview.applicant.index[0], ranges=False)
+        assert page.locator(".rb-advice li").all_text_contents() == advice
+    interview.rule_out()
+    for way in ("reload", "back"):
+        leave_and_return(page, way)
+        assert page.text_content(".rb-prompt") == why and page.is_hidden(".rb-advice")
+    for _ in names:
+        page.locator(".rb-refusals :checked").first.click()
+    assert on_screen(page) == before
 
 
 @pytest.mark.parametrize("name", ["explorer", "interview", "questionnaire"])

@@ -30,6 +30,7 @@ class Belief:
     efforts: np.ndarray  # by plan and feature, the size times any weight known beforehand
     chances: np.ndarray
     asked: tuple[list[int], ...] = ()  # the plans of each question that was answered
+    passed_over: np.ndarray | bool = False  # by plan: is it like one that they saw, and left?
 
     @property
     def hardness(self) -> np.ndarray:
@@ -37,14 +38,19 @@ class Belief:
         shown = self.efforts[[plan for plans in self.asked for plan in plans]]
         return np.where(shown.any(axis=0), self.chances @ self.guesses, 1.0)
 
+    @property
+    def alike(self) -> np.ndarray:
+        """For each pair of plans, whether one is nearly the other."""
+        return cdist(self.efforts, self.efforts, "braycurtis") < APART - TIE
+
     def best(self) -> list[int]:
-        """The plan of least expected cost, if there is any plan."""
-        return _first_least(self.efforts @ self.hardness)
+        """The plan of least expected cost among those that were not passed over, if any."""
+        return _first_least(np.where(self.passed_over, np.inf, self.efforts @ self.hardness))
 
     def question(self, options: int) -> list[int]:
         """The best plan, and then each time the one that most lowers the expected least cost."""
         costs, plans = self.guesses @ self.efforts.T, self.best()
-        alike = cdist(self.efforts, self.efforts, "braycurtis") < APART - TIE
+        alike = self.alike
         # The first rival is one that the best plan has not met, so that no question repeats.
         met = [plan for old in self.asked if alike[plans[0], old].any() for plan in old]
         for _ in range(min(options, len(self.efforts)) - 1):
@@ -61,7 +67,10 @@ class Belief:
         """Bayes' rule, for the choice of the plan at this position."""
         careful = softmax(-SHARPNESS * np.log(self.guesses @ self.efforts[plans].T), axis=1)
         chances = self.chances * ((1 - SLIPS) * careful[:, position] + SLIPS / len(plans))
-        return replace(self, chances=chances / chances.sum(), asked=(*self.asked, plans))
+        passed_over = self.passed_over | self.alike[np.delete(plans, position)].any(axis=0)
+        passed_over[plans[position]] = False  # to choose a plan is to take back its refusal
+        asked = (*self.asked, plans)
+        return replace(self, chances=chances / chances.sum(), asked=asked, passed_over=passed_over)
 
 
 def _first_least(values: np.ndarray) -> list[int]:

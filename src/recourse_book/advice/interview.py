@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from html import escape
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -58,7 +59,7 @@ class Interview:
 
     Attributes:
         controls: The features and actions, each of which has a hardness.
-        plans: Every distinct plan that was found, indexed by its search in the result `pool`.
+        plans: Every distinct plan that is not ruled out, indexed by its search in `pool`.
 
     Examples:
         >>> import recourse_book as rb
@@ -94,16 +95,28 @@ class Interview:
         )
         self.controls, self._weights = alone.schema, alone.prices.weights[0]
 
-        guesses = draw_guesses(len(self.controls), seed)
-        sought = [np.ones(len(self.controls)), *guesses[: searches - 1] ** EXAGGERATION]
+        self._guesses = draw_guesses(len(self.controls), seed)
+        sought = [np.ones(len(self.controls)), *self._guesses[: searches - 1] ** EXAGGERATION]
         copies = applicant.iloc[[0] * searches].reset_index(drop=True)
         costs = dict(enumerate(map(self._cost_of, sought)))
         self.pool = find_recourse(model, copies, seed=seed, cost=costs, **request)
+        self.rule_out()
+
+    def rule_out(self, *names: str) -> None:
+        """Start again, with only the plans that need none of these features or actions.
+
+        Each call replaces the last. If no plan would be left, a `ValueError` says so.
+        """
         sizes = self.pool.sizes
-        self._rows = np.flatnonzero(~sizes.index.duplicated() & ~sizes.duplicated())
+        needs_one = sizes.iloc[:, list(map(self.controls.position, names))].any(axis=1)
+        kept = ~sizes.index.duplicated() & ~sizes.duplicated() & ~needs_one
+        if len(sizes) and not kept.any():
+            labels = " or ".join(f"“{self.controls[name].label}”" for name in names)
+            raise ValueError(f"Every plan that was found needs {labels}. Rule out less.")
+        self._rows = np.flatnonzero(kept)
         self.plans = self.pool.counterfactuals.iloc[self._rows]
         efforts = sizes.to_numpy()[self._rows] * self._weights
-        self._prior = Belief(guesses, efforts, np.full(GUESSES, 1 / GUESSES))
+        self._prior = Belief(self._guesses, efforts, np.full(GUESSES, 1 / GUESSES))
         self.restart()
 
     def restart(self) -> None:
@@ -136,7 +149,7 @@ class Interview:
         return self._cost_of(self.belief.hardness)
 
     def advice(self) -> Result:
-        """The cheapest of all the plans found, by `cost`. It need not have been on offer."""
+        """The cheapest plan by `cost`, on offer or not, but never one like a plan turned down."""
         weights = self.cost.weights_for(self.controls)
         return self.pool.repriced(self._rows[self.belief.best()], weights, self.applicant.index)
 
@@ -147,7 +160,12 @@ class Interview:
     def _note(self) -> str:
         if self.plans.empty:
             return f"There is nothing to ask. {self.pool.sentences(0)[0]}"
-        if not (count := len(self._waiting)):
-            return "There is nothing left to ask: no new plan really differs from the best one."
+        shared = compress(self.controls, self.belief.efforts.all(axis=0))
+        needs = "".join(f"Every plan needs “{control.label}”. " for control in shared)
+        count = len(self._waiting)
+        if not count:
+            return f"{needs}There is nothing left to ask: no new plan rivals the best one."
         few = f"Only {count} plans really differ and could be your easiest. "
-        return f"{few if count < self.options else ''}Which plan would be the easiest for you?"
+        return (
+            f"{needs}{few if count < self.options else ''}Which plan would be the easiest for you?"
+        )

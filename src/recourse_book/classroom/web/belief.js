@@ -17,11 +17,10 @@ function priorBelief(guesses, efforts, { SHARPNESS, SLIPS, APART, TIE }) {
     return values.findIndex((value) => value <= least * (1 + TIE));
   }
 
-  function belief(chances, asked) {
+  function belief(chances, asked, passedOver) {
     const shown = guesses.map((_, j) => asked.flat().some((plan) => efforts[plan][j] > 0));
     const hardness = guesses.map((row, j) => (shown[j] ? dot(chances, row) : 1));
-    const expected = efforts.map((effort) => dot(effort, hardness));
-    const best = firstLeast(expected);
+    const best = firstLeast(efforts.map((effort, plan) => (passedOver[plan] ? Infinity : dot(effort, hardness))));
 
     function question(options) {
       const plans = [best];
@@ -48,11 +47,14 @@ function priorBelief(guesses, efforts, { SHARPNESS, SLIPS, APART, TIE }) {
         return chances[g] * ((1 - SLIPS) * careful + SLIPS / plans.length);
       });
       const total = sum(next);
-      return belief(next.map((chance) => chance / total), [...asked, plans]);
+      const others = plans.filter((_, k) => k !== position);
+      const passed = passedOver.map((was, plan) => was || others.some((other) => alike(plan, other)));
+      passed[plans[position]] = false;
+      return belief(next.map((chance) => chance / total), [...asked, plans], passed);
     }
 
-    return { moved, alike, hardness, expected, best, question, after };
+    return { moved, hardness, best, question, after };
   }
 
-  return belief(byGuess(() => 1 / guesses[0].length), []);
+  return belief(byGuess(() => 1 / guesses[0].length), [], efforts.map(() => false));
 }

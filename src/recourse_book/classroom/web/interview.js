@@ -3,59 +3,67 @@ mount("interview", ({ rules, features, levels, guesses, applicants }, part, key)
   // A bar reaches the end of its track at this many times as hard as usual, or as easy.
   const WIDEST = 8;
   const hardnesses = guesses.map((row) => row.map((level) => levels[level]));
-  const priors = [];
-  // All that the reader has chosen: `who`, and each applicant's `choices`. The rest is replayed.
+  const priors = {};
+  // All that the reader has chosen: `who`, what each must do `without`, and the `choices`. The rest is replayed.
   let state;
 
   const steps = (sentences) => element("ul", {}, ...sentences.map((line) => element("li", {}, line)));
   const count = (n, thing) => `${n} ${thing}${n === 1 ? "" : "s"}`;
 
+  const named = (j) => `“${features[j]}”`;
+  // Each set of refusals has an interview of its own, so a tick that is taken back loses nothing.
+  const game = () => `${state.who}:${state.without[state.who]}`;
+  const chosen = () => state.choices[game()] ?? [];
+
   function show(next) {
     state = next;
-    const { options, efforts, plans, why } = applicants[state.who];
-    const choices = state.choices[state.who];
-    let belief = (priors[state.who] ??= priorBelief(hardnesses, efforts, rules));
+    const { options, why, ...pool } = applicants[state.who];
+    const without = state.without[state.who];
+    const isKept = (_, plan) => without.every((j) => !pool.efforts[plan][j]);
+    const plans = pool.plans.filter(isKept);
+    const efforts = pool.efforts.filter(isKept);
+    const choices = chosen();
+    let belief = (priors[game()] ??= priorBelief(hardnesses, efforts, rules));
     let earlier = belief;
-    const turns = choices.map((choice) => {
-      const offered = belief.question(options);
-      [earlier, belief] = [belief, belief.after(offered, choice)];
-      return { offered, chosen: offered[choice] };
-    });
+    for (const choice of choices) {
+      earlier = belief;
+      belief = belief.after(belief.question(options), choice);
+    }
     const question = belief.question(options);
 
     part("applicant").value = state.who;
+    part("refusing").hidden = !pool.plans.length;
+    refusals.forEach((box, j) => {
+      box.checked = without.includes(j);
+      box.parentNode.hidden = !pool.efforts.some((effort) => effort[j]);
+    });
+    part("left").textContent = `Plans left: ${plans.length} of ${pool.plans.length}.`;
     part("undo").disabled = part("restart").disabled = !choices.length;
-    part("prompt").textContent = plans.length
-      ? prompt(question.length, options, choices.length)
-      : `There is nothing to ask. ${why.join(" ")}`;
+    if (plans.length) {
+      part("prompt").textContent = prompt(efforts, question.length, options, choices.length);
+    } else if (pool.plans.length) {
+      part("prompt").textContent = `Every plan that was found needs ${without.map(named).join(" or ")}. Rule out less.`;
+      part("left").textContent += ` ${part("prompt").textContent}`;
+    } else {
+      part("prompt").textContent = `There is nothing to ask. ${why.join(" ")}`;
+    }
     part("plans").replaceChildren(...question.map((plan, position) => card(plans[plan], position)));
     part("news").textContent = choices.length ? news(earlier, belief, choices.at(-1)) : "";
     part("belief").replaceChildren(...features.flatMap((_, j) => (belief.moved[j] ? row(j, earlier, belief) : [])));
     part("outcome").hidden = !plans.length;
     part("basis").textContent = choices.length
-      ? `After ${count(choices.length, "choice")} (${choices.map((k) => `plan ${k + 1}`).join(", ")}), this is the easiest of the ${plans.length} plans.`
+      ? `After ${count(choices.length, "choice")} (${choices.map((k) => `plan ${k + 1}`).join(", ")}), this is the easiest plan that you have not turned down.`
       : "Before any choice, this is the advice that anybody in their place would get.";
     part("advice").replaceChildren(steps(plans[belief.best] ?? []));
-    part("despite").textContent = despite(belief, turns);
     memory.store(state);
   }
 
-  // Why the advice is, or is close to, a plan that the reader saw and did not choose.
-  function despite({ best, alike, expected }, turns) {
-    const turn = turns.findLastIndex(({ offered }) => offered.some((plan) => alike(plan, best)));
-    const { offered, chosen } = turns[turn] ?? {};
-    if (!offered || alike(chosen, best)) return "";
-    return (
-      `You turned down ${offered.includes(best) ? "this plan" : "a plan like this"} in question ${turn + 1}. ` +
-      "One choice may be a slip, so it moves the weights only so far. By the weights above, the plan " +
-      `that you chose would take ${Math.ceil(100 * (expected[chosen] / expected[best] - 1))}% more effort than this one.`
-    );
-  }
-
-  function prompt(offered, options, answered) {
-    if (!offered) return "There is nothing left to ask: no new plan really differs from the best one.";
+  function prompt(efforts, offered, options, answered) {
+    const shared = [...features.keys()].filter((j) => efforts.every((effort) => effort[j]));
+    const needs = shared.map((j) => `Every plan needs ${named(j)}. `).join("");
+    if (!offered) return `${needs}There is nothing left to ask: no new plan rivals the best one.`;
     const few = offered < options ? `Only ${offered} plans really differ and could be your easiest. ` : "";
-    return `Question ${answered + 1}. ${few}Which plan would be the easiest for you?`;
+    return `Question ${answered + 1}. ${needs}${few}Which plan would be the easiest for you?`;
   }
 
   function card(sentences, position) {
@@ -63,7 +71,7 @@ mount("interview", ({ rules, features, levels, guesses, applicants }, part, key)
     const button = element("button", { type: "button" }, `Choose plan ${position + 1}`);
     button.addEventListener("click", ({ detail }) => {
       if (detail > 1) return; // the second half of a double click would answer the next question
-      setChoices([...state.choices[state.who], position]);
+      setChoices([...chosen(), position]);
       backToQuestion();
     });
     return element("div", { class: "rb-plan", role: "group", "aria-label": name }, element("strong", {}, name), steps(sentences), button);
@@ -72,7 +80,7 @@ mount("interview", ({ rules, features, levels, guesses, applicants }, part, key)
   function news(earlier, belief, choice) {
     const shifts = belief.hardness.map((value, j) => value / earlier.hardness[j]);
     const [down, up] = [Math.min(...shifts), Math.max(...shifts)];
-    const name = (shift) => `“${features[shifts.indexOf(shift)]}”`;
+    const name = (shift) => named(shifts.indexOf(shift));
     return [
       `You chose plan ${choice + 1}.`,
       down < 0.95 ? `${name(down)} now looks easier.` : "",
@@ -98,7 +106,17 @@ mount("interview", ({ rules, features, levels, guesses, applicants }, part, key)
     );
   }
 
-  const setChoices = (own) => show({ ...state, choices: state.choices.map((old, i) => (i === state.who ? own : old)) });
+  const setChoices = (own) => show({ ...state, choices: { ...state.choices, [game()]: own } });
+
+  const refusals = features.map((label) => {
+    const box = element("input", { type: "checkbox" });
+    box.addEventListener("change", () => {
+      state.without[state.who] = [...features.keys()].filter((j) => refusals[j].checked);
+      show(state);
+    });
+    part("refusals").append(element("label", {}, box, label));
+    return box;
+  });
 
   // The button that had the focus is gone or disabled, and on a phone the question is far above.
   function backToQuestion() {
@@ -110,9 +128,9 @@ mount("interview", ({ rules, features, levels, guesses, applicants }, part, key)
   part("applicant").addEventListener("change", ({ target }) => show({ ...state, who: target.selectedIndex }));
   for (const [button, kept] of [["undo", -1], ["restart", 0]]) {
     part(button).addEventListener("click", () => {
-      setChoices(state.choices[state.who].slice(0, kept));
+      setChoices(chosen().slice(0, kept));
       if (part(button).disabled) backToQuestion();
     });
   }
-  show(memory.recall() ?? { who: 0, choices: applicants.map(() => []) });
+  show(memory.recall() ?? { who: 0, without: applicants.map(() => []), choices: {} });
 });
