@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from chapters import defined_in
 from PIL import Image
-from recourse_book.classroom.explorer import advise_every_order, explorer
 
 import recourse_book as rb
 from recourse_book.chapter.case import open_case
@@ -80,8 +80,9 @@ def pages(request, tmp_path_factory):
     features = [MARKUP, "count", "grade", "wait"]
     applicants = choose_applicants(case, features, 2)
     light = {"wachter_m": {"trials": 4}, "staged": {"trials": 4}, "ordered": {"rounds": 2}}
-    results = advise_every_order(case.model, applicants, features, options=light)
-    explorer(applicants, features, results).save(folder / "explorer.html")
+    chapter = defined_in("explorer")
+    results = chapter.advise_every_order(case.model, applicants, features, options=light)
+    chapter.explorer(applicants, features, results).save(folder / "explorer.html")
     make_questionnaire(case, n_applicants=1, n_features=4).save(folder / "questionnaire.html")
     return SimpleNamespace(folder=folder, case=case)
 
@@ -219,8 +220,8 @@ def test_a_cost_can_be_checked_from_what_the_sliders_show(page, pages):
     for row in page.locator(".rb-sliders > div").all():
         slider = row.locator("input")
         before = float(slider.input_value())
+        scale = float(row.locator(".rb-size").inner_text().split("÷")[1].replace(",", ""))
         slider.press("End" if before < float(slider.get_attribute("max")) else "Home")
-        scale = float(row.locator(".rb-range").inner_text().split()[1].replace(",", ""))
         assert scale == pytest.approx(schema[slider.get_attribute("aria-label")].scale)
         size = abs(float(slider.input_value()) - before) / scale
         shown = float(row.locator(".rb-size").inner_text().split("=")[1])
@@ -228,6 +229,40 @@ def test_a_cost_can_be_checked_from_what_the_sliders_show(page, pages):
         cost += size
     shown = float(re.search(r"cost of (\d+\.\d+)", page.inner_text(".rb-verdict"))[1])
     assert shown == pytest.approx(cost, abs=6e-4)
+
+
+def test_a_caption_gives_the_ends_of_its_slider(page, pages):
+    content = visit(page, pages, "explorer")
+    for who in range(len(content["applicants"])):
+        page.select_option(".rb-applicant", str(who))
+        rows = page.locator(".rb-sliders > div").evaluate_all(
+            """(rows) => rows.map((row) => {
+                const { min, max } = row.querySelector("input");
+                return [+min, +max, row.querySelector(".rb-ends").textContent];
+            })"""
+        )
+        for (least, most, caption), j in zip(rows, content["features"], strict=True):
+            ends = caption.removeprefix("From ").split(" to ")
+            levels = content["columns"][j]["levels"]
+            plain = str.maketrans("−", "-", ",")
+            shown = [levels.index(end) if levels else float(end.translate(plain)) for end in ends]
+            assert shown == pytest.approx([least, most], rel=1e-6)
+
+
+def test_a_phone_shows_a_slider_together_with_what_follows(page, pages):
+    page.set_viewport_size(PHONE)
+    visit(page, pages, "explorer")
+    followed = ""
+    for slider in page.locator(".rb-sliders input").all():
+        page.dispatch_event(".rb-reset", "click")
+        slider.evaluate("e => e.scrollIntoView({block: 'center', behavior: 'instant'})")
+        slider.press("PageUp")
+        moved, upshot = slider.bounding_box(), page.locator(".rb-upshot").bounding_box()
+        assert 0 <= moved["y"] <= upshot["y"] - moved["height"]
+        assert upshot["y"] + upshot["height"] <= PHONE["height"] + 1
+        assert page.locator(".rb-upshot").evaluate("e => e.scrollHeight <= e.clientHeight")
+        followed += page.inner_text(".rb-upshot .rb-follows")
+    assert "→" in followed
 
 
 @ALONE
@@ -409,6 +444,41 @@ def test_a_duplicated_tab_is_another_participant(page, pages, tmp_path, download
 
 
 @ALONE
+@pytest.mark.parametrize("progress", ["blank", "answered", "downloaded"])
+def test_a_tab_duplicated_on_another_page_is_another_participant(page, pages, tmp_path, progress):
+    visit(page, pages, "questionnaire")
+    address, first = page.url, page.inner_text(".rb-codes")
+    if progress != "blank":
+        answer_everything(page)
+    if progress == "downloaded":
+        download_to(page, tmp_path)
+    visit(page, pages, "explorer")
+    with page.expect_popup() as opened:
+        page.evaluate("void open(location.href)")
+    codes = []
+    for tab in (opened.value, page) * 2:  # never both at once
+        tab.goto(address)
+        codes.append(tab.inner_text(".rb-codes"))
+        tab.goto((pages.folder / "explorer.html").as_uri())
+    assert not set(codes[::2]) & set(codes[1::2])
+    if progress == "blank":
+        assert first not in codes
+    else:
+        assert codes[0] == codes[2] == first
+
+
+def test_the_book_offers_the_hand_out_blank_and_ready_to_use(page, site, tmp_path):
+    content = visit(page, SimpleNamespace(folder=site / "notebooks"), "questionnaire")
+    answer_everything(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="download the hand-out").click()
+    download.value.save_as(tmp_path / download.value.suggested_filename)
+    page = page.context.new_page()
+    assert visit(page, SimpleNamespace(folder=tmp_path), "questionnaire") == content
+    assert ticked(page) == [] and page.locator(".rb-item").count() == len(content["explanations"])
+
+
+@ALONE
 def test_clearing_warns_only_of_answers_that_no_file_holds(page, pages, tmp_path):
     visit(page, pages, "questionnaire")
     warnings = []
@@ -465,7 +535,10 @@ def test_a_completed_questionnaire_downloads_a_file_that_scores(page, pages, tmp
     assert scores["flipped"].tolist() == [False] + [True] * (n - 1)
     assert (scores["agreement"][1:] == 1).all()
     actions = answers.rows[answers.rows["column"] >= len(pages.case.data.schema)]
-    assert set(actions["mark"]) == {"keep", "increase"}
+    is_advised = (actions["advised"] > actions["now"]) & (actions["position"] > 1)
+    assert len(actions) and actions["mark"].tolist() == [
+        "increase" if advised else "keep" for advised in is_advised
+    ]
     offered = page.locator("[value=decrease]").count()
     assert offered == len(answers.rows) - len(actions)
     names = pd.read_csv(next(tmp_path.iterdir()), encoding="ascii")["feature"]

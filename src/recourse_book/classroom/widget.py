@@ -1,6 +1,5 @@
 """A piece of a page that carries its own markup, style, script and data."""
 
-import html
 import json
 import os
 import zlib
@@ -30,10 +29,11 @@ class Widget:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it as one HTML file that stands alone."""
-        page = _source("page.html").format(
-            title=html.escape(self.name.capitalize()), body=self._repr_html_()
-        )
-        Path(path).write_text(page, encoding="utf-8")
+        Path(path).write_text(self.page(), encoding="utf-8")
+
+    def page(self) -> str:
+        """What `save` writes."""
+        return _source("page.html").format(title=self.name.capitalize(), body=self._repr_html_())
 
     def _repr_html_(self) -> str:
         # With no "<" left in it, no name in the data can end the script element.

@@ -9,19 +9,20 @@ function element(tag, attributes, ...children) {
   return node;
 }
 
+function stored(kind, action) {
+  try {
+    return action(window[kind]);
+  } catch {
+    return null; // a browser may forbid storage
+  }
+}
+
 // A state that lasts as long as the tab. `show` is called when the page has fallen behind it.
 function tabMemory(key, show) {
-  function stored(action) {
-    try {
-      return action(sessionStorage);
-    } catch {
-      return null; // a browser may forbid storage
-    }
-  }
-  const recall = () => stored((storage) => JSON.parse(storage.getItem(key)));
+  const recall = () => stored("sessionStorage", (storage) => JSON.parse(storage.getItem(key)));
   // Back may revive a frozen page, which knows nothing of a later visit.
   addEventListener("pageshow", (event) => event.persisted && recall() && show(recall()));
-  return { recall, store: (state) => stored((storage) => storage.setItem(key, JSON.stringify(state))) };
+  return { recall, store: (state) => stored("sessionStorage", (storage) => storage.setItem(key, JSON.stringify(state))) };
 }
 
 // Start each widget of this kind once, with its content, a finder of its parts, and its memory's key.

@@ -11,6 +11,9 @@ mount("explorer", ({ cutoff, layers, methods, columns, features: places, applica
 
   function showAdvice() {
     const answers = applicant.advice.map((byOrder) => byOrder[order.join("")]);
+    const outcome = (a) => (a ? `UPS ${a.ups.toFixed(2)}, cost ${a.cost.toFixed(3)}` : "no advice");
+    const outcomes = methods.map((method, i) => `${method.label}: ${outcome(answers[i])}.`);
+    part("glance").replaceChildren(...outcomes.map((line) => element("div", {}, line)));
     if (!order.length) {
       const hint = "Tick at least one row: with nothing to change, there is no advice.";
       part("cards").replaceChildren(element("p", {}, hint));
@@ -20,10 +23,9 @@ mount("explorer", ({ cutoff, layers, methods, columns, features: places, applica
     const sizes = answers.flatMap((answer) => answer?.changes.map((change) => change[3]) ?? []);
     const longest = Math.max(...sizes, 1e-4);
     part("cards").replaceChildren(...methods.map((m, i) => card(m, answers[i], longest)));
-    const outcome = (a) => (a ? `UPS ${a.ups.toFixed(2)}, cost ${a.cost.toFixed(3)}` : "no advice");
     part("announcement").textContent = [
       `Order: ${order.map((feature) => features[feature].label).join("; ")}.`,
-      ...methods.map((method, i) => `${method.label}: ${outcome(answers[i])}.`),
+      ...outcomes,
     ].join(" ");
   }
 
@@ -87,22 +89,29 @@ mount("explorer", ({ cutoff, layers, methods, columns, features: places, applica
       state.values[f] = Math.min(Math.max(value, least), most);
       showProbability();
     });
-    const [reading, size, warning] = ["rb-reading", "rb-size", "rb-warning"].map((name) =>
+    const [reading, ends, size, warning] = ["rb-reading", "rb-ends", "rb-size", "rb-warning"].map((name) =>
       element("span", { class: name }),
     );
-    const ends = feature.levels.length ? `step${feature.scale > 1 ? "s" : ""}` : `(${feature.range.map(number).join(" to ")})`;
-    const range = element("span", { class: "rb-range" }, `Range ${number(feature.scale)} ${ends}`);
     const name = element("span", {}, feature.label);
-    const working = element("div", { class: "rb-hint" }, range, " ", size);
-    part("sliders").append(element("div", {}, name, reading, input, working, warning));
-    return { input, reading, size, warning };
+    const working = element("div", { class: "rb-hint" }, ends, " ", size);
+    const row = element("div", {}, name, reading, input, working, warning);
+    part("sliders").append(row);
+    // The outcome may have grown over this slider, or the keyboard reached it behind the outcome.
+    for (const event of ["change", "keyup"]) {
+      input.addEventListener(event, () => {
+        const covered = row.getBoundingClientRect().bottom - part("upshot").getBoundingClientRect().top;
+        if (covered > 0) scrollBy({ top: covered, behavior: "instant" });
+      });
+    }
+    return { input, reading, ends, size, warning };
   });
 
   function setSliders(changes) {
     state.values = places.map((j) => applicant.now[j]);
     for (const [feature, value] of changes) state.values[feature] = value;
-    sliders.forEach(({ input }, f) => {
+    sliders.forEach(({ input, ends }, f) => {
       [input.min, input.max] = applicant.sliders[f].ends;
+      ends.textContent = `From ${applicant.sliders[f].ends.map((end) => valueText(places[f], end)).join(" to ")}`;
       input.step = features[f].discrete ? 1 : "any";
       input.value = state.values[f];
       input.disabled = input.min === input.max;
@@ -150,7 +159,7 @@ mount("explorer", ({ cutoff, layers, methods, columns, features: places, applica
       input.setAttribute("aria-valuetext", value);
       reading.replaceChildren(moves[f] ? `${nowText(f)} → ` : "", element("b", {}, value));
       const division = `${number(Math.abs(moves[f]))} ÷ ${number(features[f].scale)}`;
-      size.textContent = moves[f] ? `Size ${division} = ${sizes[f].toFixed(3)}` : "";
+      size.textContent = moves[f] ? `Size ${division} = ${sizes[f].toFixed(3)}` : `Size: move ÷ ${number(features[f].scale)}`;
       warning.textContent = faults[f] && `Against the constraints: ${faults[f]}.`;
     });
     const follows = (j) => element("li", {}, `${columns[j].label}: ${valueText(j, now[j])} → ${valueText(j, after[j])}`);
@@ -158,6 +167,9 @@ mount("explorer", ({ cutoff, layers, methods, columns, features: places, applica
     const broken = rules
       .filter((rule) => !rule.some((inequality) => holds(inequality, after)))
       .map((rule) => `It must hold that ${rule.map(inWords).filter(Boolean).join(", or ")}.`);
+    columns.forEach(({ label, codes }, j) => {
+      if (after[j] !== now[j] && codes.includes(after[j])) broken.push(`“${label}” may not end at ${number(after[j])}, which is a special code.`);
+    });
     if (moves.filter(Boolean).length > most) broken.push(`At most ${most} may change.`);
     part("forbidden").textContent =
       broken.length || faults.some(Boolean) ? ["These changes break the constraints.", ...broken].join(" ") : "";

@@ -5,17 +5,33 @@ function evaluate([operation, ...parts], values) {
   return { Add: a + b, Sub: a - b, Mult: a * b, Div: a / b, Pow: a ** b, USub: -a, UAdd: a }[operation];
 }
 
+const halfToEven = (x) => (Math.abs(x % 1) === 0.5 ? 2 * Math.round(x / 2) : Math.round(x));
+
+// A `Rounding` of data/rounding.py, or none.
+function asStored(value, rounding) {
+  if (!rounding) return value;
+  const [places, shift, ties] = rounding;
+  return halfToEven((value + (shift + 1e-9 * ties) * 10 ** -places) * 10 ** places) / 10 ** places;
+}
+
 // The final state, from each value plus its own action, as `settle` in problem/effects.py has it.
 function settle({ now, tables, formulas }, acted, columns) {
   const after = [...acted];
   for (const [a, moved, changes] of tables) moved.forEach((j, k) => (after[j] += changes[acted[a]][k]));
   for (const [j, formula] of formulas) after[j] += evaluate(formula, after) - evaluate(formula, now);
-  const halfToEven = (x) => (Math.abs(x % 1) === 0.5 ? 2 * Math.round(x / 2) : Math.round(x));
-  return columns.map(({ discrete, known }, j) => {
+  const final = columns.map(({ discrete, known }, j) => {
     const end = discrete ? now[j] + halfToEven(Number((after[j] - now[j]).toFixed(7))) : after[j];
     const nearer = (a, b) => (Math.abs(b - end) < Math.abs(a - end) ? b : a);
     return known.length ? known.reduce(nearer, now[j]) : end;
   });
+  if (!formulas.some(([, , rounding]) => rounding)) return final;
+  // Where the table rounds a derived column, work each out again, as problem/plans.py does.
+  for (const [j, formula, rounding] of formulas) {
+    const [before, since] = [now, final].map((values) => asStored(evaluate(formula, values), rounding));
+    if (rounding) final[j] = since === before ? now[j] : asStored(now[j] + since - before, [rounding[0], 0, 0]);
+    else if (!columns[j].discrete) final[j] = now[j] + (since - before);
+  }
+  return final;
 }
 
 // The network's inputs. A quantity shifts its own, and an unordered category has one for each level.

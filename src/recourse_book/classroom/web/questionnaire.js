@@ -7,7 +7,7 @@ mount("questionnaire", ({ format, questionnaire, columns, explanations }, part) 
   const SCALE = Array.from({ length: 10 }, (_, i) => [`${i + 1}`, `${i + 1}`]);
   const MARKS = ["decrease", "keep", "increase"].map((mark) => [mark, mark]);
   const DEEDS = [["keep", "don’t"], ["increase", "do it"]];
-  const memory = tabMemory(`rb-${questionnaire}`, show);
+  const memory = tabMemory(`rb-${questionnaire}`, resume);
   const tabs = new BroadcastChannel(`rb-${questionnaire}`);
   let state;
 
@@ -17,6 +17,8 @@ mount("questionnaire", ({ format, questionnaire, columns, explanations }, part) 
     return {
       participant: `p-${draws(2).map((draw) => draw.toString(16).padStart(8, "0")).join("")}`,
       order: keys.map((_, i) => i).sort((a, b) => keys[a] - keys[b]),
+      counter: `rb-visits-${draws(2).join("-")}`,
+      visits: 0,
       answers: {},
       download: 0,
       closed: false,
@@ -93,15 +95,37 @@ mount("questionnaire", ({ format, questionnaire, columns, explanations }, part) 
     announce();
   }
 
-  // A duplicated tab copies the storage, and so the code. Of two tabs with one code, the later
-  // takes a new one. It keeps its answers, unless a file already holds them.
+  // A duplicated tab copies the storage, and so the code. One of the two takes a new code. It
+  // keeps its answers, unless a file already holds them.
+  function partWays() {
+    show({ ...newParticipant(), ...(isBegun() && !state.download && { order: state.order, answers: state.answers }) });
+    part("holder").textContent = "This tab is a copy of another, so it has its own code. Hand in one file a person.";
+  }
+
+  // Two tabs need never show this page at once. So visits under a code are counted both in the tab
+  // and in the browser, and a tab that has missed one knows that another has used its code.
+  function countVisit() {
+    state.visits = (state.visits ?? 0) + 1;
+    state.counter ??= newParticipant().counter;
+    stored("localStorage", (storage) => storage.setItem(state.counter, state.visits));
+    memory.store(state);
+  }
+
+  function resume(earlier) {
+    state = earlier;
+    if (stored("localStorage", (storage) => storage.getItem(state.counter)) > state.visits) return partWays();
+    countVisit();
+    show(state);
+  }
+
+  // If both do show it, the one that was opened first keeps the code.
   const announce = () => tabs.postMessage([state.participant, performance.timeOrigin]);
   tabs.addEventListener("message", ({ data: [participant, opened] }) => {
     if (participant !== state.participant || !part("form").isConnected) return;
-    if (opened > performance.timeOrigin) announce();
-    if (opened >= performance.timeOrigin) return;
-    show({ ...newParticipant(), ...(isBegun() && !state.download && { order: state.order, answers: state.answers }) });
-    part("holder").textContent = "This tab is a copy of another, so it has its own code. Hand in one file a person.";
+    if (opened < performance.timeOrigin) partWays();
+    if (opened <= performance.timeOrigin) return;
+    countVisit();
+    announce();
   });
 
   function csv() {
@@ -147,5 +171,9 @@ mount("questionnaire", ({ format, questionnaire, columns, explanations }, part) 
 
   part("empty").hidden = explanations.length > 0;
   part("form").hidden = explanations.length === 0;
-  show(memory.recall() ?? newParticipant());
+  // A form that nobody has begun is not worth its code, unless the reader has only come back to it.
+  const earlier = memory.recall();
+  const isReturn = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+  if (earlier && (isReturn || Object.keys(earlier.answers).length)) resume(earlier);
+  else show(newParticipant());
 });
