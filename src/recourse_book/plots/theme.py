@@ -3,6 +3,9 @@
 import textwrap
 
 import seaborn as sns
+from IPython import get_ipython
+from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 METHOD_COLOURS = {
     "wachter": "#E69F00",
@@ -62,6 +65,15 @@ def use_theme() -> None:
             "text.parse_math": False,
         },
     )
+    shell = get_ipython()
+    if shell:
+        shell.display_formatter.mimebundle_formatter.for_type(Figure, _type_size)
+
+
+def _type_size(figure: Figure) -> tuple[dict, dict]:
+    """No data, and as metadata the smallest type in pixels, by which the slides are checked."""
+    points = min(text.get_fontsize() for text in figure.findobj(Text))
+    return {}, {"smallest_type": points * figure.dpi / 72}
 
 
 def wrap(label: object, width: int = 32) -> str:

@@ -34,9 +34,12 @@ def _exhibit(page: NotebookNode | None, name: str) -> str:
     shown = []
     for cell in (cell for cell in (page.cells if page else ()) if name in names_of(cell)):
         alt = html.escape(cell.metadata.get("mystnb", {}).get("image", {}).get("alt", ""))
-        for data in (output.get("data", {}) for output in cell.get("outputs", ())):
+        for output in cell.get("outputs", ()):
+            data = output.get("data", {})
             if "image/png" in data:
-                shown.append(f'<img alt="{alt}" src="data:image/png;base64,{data["image/png"]}">')
+                size = output.metadata.get("smallest_type")
+                source = f"data:image/png;base64,{data['image/png']}"
+                shown.append(f'<img alt="{alt}" data-smallest-type="{size}" src="{source}">')
             elif "text/html" in data:
                 shown.append(data["text/html"])
     return directive("raw", "html", shown[0]) if shown else ""
