@@ -160,7 +160,7 @@ class Interview:
     def _note(self) -> str:
         if self.plans.empty:
             return f"There is nothing to ask. {self.pool.sentences(0)[0]}"
-        shared = compress(self.controls, self.belief.efforts.all(axis=0))
+        shared = compress(self.controls, self.belief.efforts.min(axis=0))  # never 0
         needs = "".join(f"Every plan needs “{control.label}”. " for control in shared)
         count = len(self._waiting)
         if not count:

@@ -72,7 +72,7 @@ def use_theme() -> None:
 
 def _type_size(figure: Figure) -> tuple[dict, dict]:
     """No data, and as metadata the smallest type in pixels, by which the slides are checked."""
-    points = min(text.get_fontsize() for text in figure.findobj(Text))
+    points = min(float(text.get_fontsize()) for text in figure.findobj(Text))
     return {}, {"smallest_type": points * figure.dpi / 72}
 
 
