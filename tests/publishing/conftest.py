@@ -106,7 +106,12 @@ def write_tiny_book(root):
         code("print('the answer is', 2 + 2)", "solution"),
         new_markdown_cell("```{solution-end}\n```", metadata={"tags": ["solution"]}),
     )
-    book.chapter("text", "# Text\n\nProse about text.", code("print('fine' + '-tuned')"))
+    book.chapter(
+        "text",
+        "# Text",
+        code("text_afresh = False", "parameters"),
+        code("print('afresh is', text_afresh)"),
+    )
     # The real book may have an address by now.
     assert book.run("repository", "").returncode == 0
     return book

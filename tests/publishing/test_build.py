@@ -21,12 +21,12 @@ def test_a_build_writes_the_site_the_results_and_the_executed_notebooks(built_on
     book, run, _ = built_once
     out = book.root / "_build"
     assert sorted(path.name for path in out.iterdir()) == ["html", "notebooks", "results"]
-    assert {path.stem for path in out.glob("notebooks/*.ipynb")} == {"results", "other"}
+    assert {path.stem for path in out.glob("notebooks/*.ipynb")} == {"results", "other", "text"}
     record = json.loads(book.read("results/run.json"))
     assert (record["parameters"]["seed"], record["parameters"]["n_trials"]) == (7, 5)
-    assert set(record["seconds"]) == {"results", "other"}
+    assert set(record["seconds"]) == {"results", "other", "text"}
     assert "torch" in record["versions"]
-    assert "[1/2]" in run.stdout and "[2/2]" in run.stdout
+    assert "[1/3]" in run.stdout and "[3/3]" in run.stdout
     assert run.stderr == ""
 
 
@@ -68,15 +68,16 @@ def test_the_parameters_page_is_made_from_the_cells(built_once):
     ]
 
 
-def test_a_plain_build_shows_the_text_chapter_without_running_it(built_once):
-    shown = article(built_once[0], "notebooks/text").text
-    assert "Prose about text." in shown and "make book TEXT=1" in shown
-    assert "fine-tuned" not in shown
+def test_a_plain_build_runs_the_text_chapter_without_its_models(built_once):
+    assert "afresh is False" in article(built_once[0], "notebooks/text").text
 
 
-def test_the_text_chapter_without_its_extra_is_refused_with_the_remedy(tiny, capsys, monkeypatch):
+@pytest.mark.parametrize("afresh", [["--text"], ["-p", "text_afresh", "true"]])
+def test_the_text_models_without_their_extra_are_refused_with_the_remedy(
+    tiny, capsys, monkeypatch, afresh
+):
     monkeypatch.setitem(sys.modules, "transformers", None)
-    assert main(["build", "--text"]) == 1
+    assert main(["build", *afresh]) == 1
     assert "make book TEXT=1" in capsys.readouterr().err
 
 
@@ -211,8 +212,10 @@ def test_after_a_fall_back_every_chapter_stays_on_german_credit_but_text_may_dow
     monkeypatch.delenv("RECOURSE_BOOK_OFFLINE", raising=False)
     show = tiny.code("import os; print('offline is', os.environ.get('RECOURSE_BOOK_OFFLINE'))")
     tiny.chapter("other", "# Other", tiny.code('dataset = "auto"', "parameters"), show)
-    tiny.chapter("text", "# Text", show)
+    afresh = tiny.code("text_afresh = False", "parameters")
+    tiny.chapter("text", "# Text", afresh, show, tiny.code("print('afresh is', text_afresh)"))
     assert main(["build", "--only", "other", "--text"]) == 0
     assert "German Credit, because OpenML could not be reached." in capsys.readouterr().out
     assert "offline is 1" in article(tiny, "notebooks/other").text
     assert "offline is None" in article(tiny, "notebooks/text").text
+    assert "afresh is True" in article(tiny, "notebooks/text").text

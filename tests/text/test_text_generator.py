@@ -231,6 +231,7 @@ def test_obedience_is_counted_at_each_stage():
 def test_the_chapter_runs_cleanly(generator, text_examples, text_cache, tmp_path):
     chapter = Path(__file__).parents[2] / "notebooks" / "text.ipynb"
     parameters = {
+        "text_afresh": True,
         "text_examples": text_examples,
         "text_sentences": 1,
         "text_originals": 5,

@@ -65,12 +65,14 @@ from recourse_book.text.codes import derive_code as derive_code
 from recourse_book.text.examples import make_example as make_example
 from recourse_book.text.fluency import MOST_DROP as MOST_DROP
 from recourse_book.text.fluency import MOST_SEAM as MOST_SEAM
+from recourse_book.text.guiding import Slots as Slots
 from recourse_book.text.inputs import require_sentence as require_sentence
 from recourse_book.text.inputs import show_blanks as show_blanks
 from recourse_book.text.measures import obedience as obedience
 from recourse_book.text.measures import survey as survey
 from recourse_book.text.pairs import held_out_sentences as held_out_sentences
 from recourse_book.text.rules import rule_made as rule_made
+from recourse_book.text.tuning import TUNING as TUNING
 from recourse_book.text.words import align as align
 from recourse_book.text.words import edit_share as edit_share
 from recourse_book.text.words import splice as splice

@@ -17,7 +17,7 @@ from recourse_book.data.settings import NAMED_DATASETS, NAMED_MODELS, Settings
 from recourse_book.publishing import output, printing, recipes, repository, site
 from recourse_book.publishing.parameters import assign, declared
 from recourse_book.publishing.record import identify, versions
-from recourse_book.publishing.source import FOLDERS, Book, tagged
+from recourse_book.publishing.source import FOLDERS, Book
 from recourse_book.util.validation import require_choice, require_count
 
 # Started first, so that no core waits for them at the end.
@@ -55,11 +55,15 @@ def build(
     start = time.perf_counter()
     names = _chapters_to_run(book, only, text)
     notebooks = dict(book.chapters)
-    generates = "text" in names
-    if not (generates or only) and any(tagged(c, "generator") for c in _cells(book, "text")):
-        names, notebooks["text"] = [*names, "text"], site.without_generator(notebooks["text"])
     parameters = {name: declared(name, notebook) for name, notebook in book.chapters.items()}
     values = assign(given, parameters)
+    generates = "text" in names and (text or values["text"].get("text_afresh", False))
+    if generates:
+        _require_text_extra()
+    if "text_afresh" in parameters.get("text", ()):
+        values["text"]["text_afresh"] = generates
+    elif "text" in names and not generates:  # a copy of the book whose chapter reads no record
+        notebooks["text"] = site.without_generator(notebooks["text"])
     used = {
         name: {key: parameter.default for key, parameter in parameters[name].items()} | values[name]
         for name in names
@@ -96,8 +100,6 @@ def build(
     with output.replacing(out) as scratch:
         to_run = recipes.to_run(book.root) | {name: notebooks[name] for name in names}
         pages, seconds = _run(to_run, values, same_table, jobs, scratch, generates)
-        if "text" in book.chapters and "text" not in names and not only:
-            pages["text"] = site.with_notice(book.chapters["text"], site.NOT_RUN)
         _report("Compiling the pages")
         site.stage(book, pages, scratch / "source")
         (scratch / "html").rmdir()
@@ -107,10 +109,6 @@ def build(
             printing.add_pdf(scratch / "html")
         _record(scratch / "results" / "run.json", used, inputs, seconds)
     _report(f"Built in {time.perf_counter() - start:.0f} s: {out / 'html' / 'index.html'}")
-
-
-def _cells(book: Book, name: str) -> list[nbformat.NotebookNode]:
-    return book.chapters[name].cells if name in book.chapters else []
 
 
 def _is_private(settings: Settings) -> bool:
@@ -124,17 +122,16 @@ def _report(message: str) -> None:
 def _chapters_to_run(book: Book, only: Sequence[str], text: bool) -> list[str]:
     for name in only:
         require_choice("chapter", name, book.chapters)
-    names = [
-        name
-        for name in book.chapters
-        if name in only or (text if name == "text" else not only)  # text runs only on request
-    ]
-    if "text" in names and not find_spec("transformers"):
-        raise ValueError(
-            "The text chapter needs the extra `text`. In the checkout, run `make book TEXT=1` "
-            "or `pip install '.[text]'`."
-        )
+    names = [n for n in book.chapters if not only or n in only or (text and n == "text")]
     return sorted(names, key=lambda name: SLOWEST.index(name) if name in SLOWEST else len(SLOWEST))
+
+
+def _require_text_extra() -> None:
+    if not find_spec("transformers"):
+        raise ValueError(
+            "Running the text models needs the extra `text`. In the checkout, run "
+            "`make book TEXT=1` or `pip install '.[text]'`."
+        )
 
 
 def _notices(book: Book, unused: Sequence[str]) -> list[str]:

@@ -50,7 +50,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     build.add_argument("--offline", action="store_true", help="download no data set")
     build.add_argument(
-        "--text", action="store_true", help="also run the text generator, which downloads models"
+        "--text", action="store_true", help="run the text chapter's models afresh; downloads them"
     )
     build.add_argument(
         "--pdf", action="store_true", help="also print the site as html/book.pdf, with Chromium"

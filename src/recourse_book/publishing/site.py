@@ -19,12 +19,6 @@ from recourse_book.publishing.parameters import declared, parameters_cell
 from recourse_book.publishing.slides import stage_slides
 from recourse_book.publishing.source import Book, tagged, toc_pages
 
-NOT_RUN = """\
-> **Warning: This chapter was not run**
->
-> It downloads language models and fine-tunes one, so a plain build shows its prose and code without
-> their results. To run it, use `make book TEXT=1`, or install the extra `text` and use
-> `recourse-book build --text`."""
 NEEDS_GENERATOR = "*This needs the generator, which `make book TEXT=1` downloads and runs.*"
 STOPPED = """\
 > **Warning: This chapter does not apply to this run**

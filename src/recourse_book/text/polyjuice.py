@@ -124,9 +124,13 @@ class Polyjuice:
             requests += drawn
         return requests
 
+    def answers(self, text: str, requests: Sequence[Slots], seed: int) -> list[list[str] | None]:
+        """What the model writes in the blanks of each request, or None if it does not finish."""
+        return sample_fills(self.model, self.format, text, requests, int(seed))
+
     def fill(self, text: str, requests: Sequence[Slots], seed: int) -> pd.DataFrame:
         """One sample a request. It is `new` unless it copies the text or an earlier sample."""
-        answers = sample_fills(self.model, self.format, text, requests, int(seed))
+        answers = self.answers(text, requests, seed)
         seen, rows = {(), words(text)}, []
         for (code, blanks), fills in zip(requests, answers, strict=True):
             # An unfinished answer changes nothing, and so counts against the model.
