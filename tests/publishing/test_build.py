@@ -65,6 +65,7 @@ def test_the_parameters_page_is_made_from_the_cells(built_once):
         ["label", '""', "a <word>"],
         ["table", '""', ""],
         ["n_trials", "5", ""],
+        ["text_afresh", "false", ""],
     ]
 
 
