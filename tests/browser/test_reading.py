@@ -75,8 +75,8 @@ def test_a_click_on_any_part_of_a_solutions_title_opens_or_closes_it(visit, page
         for shown in (True, False):
             part.click(force=True)
             expect(title.locator("button")).to_have_attribute("aria-expanded", str(shown).lower())
-    # The solution spans a cell of prose and one of code, and stops before the next exercise.
-    assert solution.locator(".cell").count() == 1
+    # The solution spans its prose, its code and its claim, and stops before the next exercise.
+    assert solution.locator(".cell").count() == 2
     assert solution.locator(".exercise").count() == 0
 
 

@@ -100,9 +100,19 @@ class Tab:
 
     def click(self, selector, index=0):
         target = self.all(selector)[index]
-        # Clear of the page's sticky header.
-        self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", [target])
-        target.click()
+        # Clear of the page's sticky header. An option has no place of its own to scroll to.
+        scroll = (
+            "(arguments[0].closest('select') ?? arguments[0]).scrollIntoView({block: 'center'})"
+        )
+
+        def clicked(_):
+            self.browser.execute_script(scroll, [target])
+            target.click()
+            return True
+
+        # After Back, Firefox may restore its own scroll position later than ours.
+        covered = driver.errors.ElementClickInterceptedException
+        driver.Wait(None, 10, ignored_exceptions=covered).until(clicked)
 
     def on_screen(self):
         controls = self.each(".rb-widget :is(input, select)", "[e.value, e.checked ?? null]")
