@@ -116,7 +116,7 @@ class Relaxed:
         """The loss's gradient, as `smooth + toll × sign(shifts)`, where `toll` is the cost's part.
 
         Autograd differentiates the loss alone. The chain rule through the model is written out,
-        which takes half the time.
+        which is quicker.
         """
         problem = self.problem
         inputs = self.origin + shifts
