@@ -93,7 +93,7 @@ class Action:
                 if name not in names:
                     raise self._fault(n, f"returned {name!r}, which it leaves out at other times")
                 table[:, n, names.index(name)] = values
-        stuck = np.isnan(numbers) | schema.holds_code(numbers)
+        stuck = schema.is_stuck(numbers)
         table = np.where(stuck[:, None, columns], 0, table - now[:, None])
         if not np.isfinite(table).all():
             i, n, k = np.argwhere(~np.isfinite(table))[0]

@@ -111,6 +111,10 @@ class Schema:
                 found[:, j] |= numbers[:, j] == code
         return found
 
+    def is_stuck(self, numbers: np.ndarray, *, continuous: bool = False) -> np.ndarray:
+        """Where a value is missing or a special code. The paper's setting knows no codes."""
+        return np.isnan(numbers) | (self.holds_code(numbers) & (not continuous))
+
     def describe(self) -> pd.DataFrame:
         """A row a feature: its plain name, kind, and range or levels."""
 

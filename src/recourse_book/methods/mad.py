@@ -16,7 +16,7 @@ def mad(data: Dataset, *, continuous: bool = False, fallback: bool = True) -> np
     an unordered category, get 1.
     """
     numbers = data.schema.to_numbers(data.train)
-    usable = ~np.isnan(numbers) & (continuous | ~data.schema.holds_code(numbers))
+    usable = ~data.schema.is_stuck(numbers, continuous=continuous)
     spreads = np.ones(len(data.schema))
     for j in data.schema.quantities:
         values = numbers[usable[:, j], j]

@@ -86,7 +86,7 @@ class CausalModel:
     def fit(cls, data: Dataset, graph: Mapping[str, Sequence[str]]) -> Self:
         """From `{effect: causes}`, by least squares on the training rows with no code or gap."""
         schema, numbers = data.schema, data.schema.to_numbers(data.train)
-        usable = ~(np.isnan(numbers) | schema.holds_code(numbers))
+        usable = ~schema.is_stuck(numbers)
         inputs, fitted = schema.to_inputs(numbers), {}
         for effect, causes in _by_effect(graph, "['salary']"):
             j, *columns = map(schema.position, (effect, *_names(effect, causes)))

@@ -70,7 +70,7 @@ def effects_for(
         whole = [schema.features[j].kind == "whole" and not continuous for j in moved]
         tables[a] = Table(moved, np.where(whole, np.rint(changes), changes))
 
-    stuck = is_stuck(schema, before, continuous)
+    stuck = schema.is_stuck(before, continuous=continuous)
     found = {}
     for effect, (causes, function) in causal.equations.items():
         j, *columns = map(schema.position, (effect, *causes))
@@ -91,11 +91,6 @@ def effects_for(
     shares_a_category = any(moved.count(j) > 1 and schema.features[j].is_category for j in moved)
     need_settling = bool(equations or shares_a_category or model.known_values.keys() & moved)
     return Effects(tables, equations, follows, need_settling)
-
-
-def is_stuck(schema: Controls, before: np.ndarray, continuous: bool) -> np.ndarray:
-    """What is missing or holds a special code, and so stays put."""
-    return np.isnan(before) | (schema.holds_code(before) & (not continuous))
 
 
 def _causes_first(equations: list[Equation], schema: Controls) -> tuple[Equation, ...]:

@@ -12,7 +12,7 @@ from recourse_book.models.classifier import Classifier
 from recourse_book.problem.applicants import ByLabel, Order, or_default, sharing
 from recourse_book.problem.causal import CausalModel
 from recourse_book.problem.cost import Cost
-from recourse_book.problem.effects import Effects, Table, effects_for, is_stuck
+from recourse_book.problem.effects import Effects, Table, effects_for
 from recourse_book.problem.prices import Prices, prices_for
 from recourse_book.problem.room import Room, on_steps, room_for, within_rules
 from recourse_book.problem.rules import Rule
@@ -119,7 +119,7 @@ def make_request(
     causal.validate(data.schema, [schema.position(name) for group in groups for name in group])
     effects = effects_for(model, schema, before, labels, shared, causal, continuous)
 
-    stuck = is_stuck(schema, before, continuous)
+    stuck = schema.is_stuck(before, continuous=continuous)
     is_idle = np.zeros_like(stuck)
     for a, (moved, changes) in effects.tables.items():
         stuck[:, a] = stuck[:, moved].all(axis=1)
