@@ -12,9 +12,12 @@ from .data.constraints import Constraints as Constraints
 from .data.dataset import Dataset as Dataset
 from .data.german import load_german_credit as load_german_credit
 from .data.heloc import load_heloc as load_heloc
+from .data.named import load_adult as load_adult
+from .data.named import load_taiwan_credit as load_taiwan_credit
 from .data.tables.load import load_table as load_table
 from .experiment import simulate_preferences as simulate_preferences
 from .experiment.audit import audit as audit
+from .experiment.paired import compare as compare
 from .models.classifier import Classifier as Classifier
 from .models.mlp import train_mlp as train_mlp
 from .models.retraining import retrain as retrain

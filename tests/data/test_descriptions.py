@@ -14,7 +14,7 @@ print(*sys.modules)
 """
 
 
-@pytest.mark.parametrize("loader", ["load_german_credit", "load_heloc"])
+@pytest.mark.parametrize("loader", ["load_german_credit", "load_heloc", "load_adult"])
 def test_loading_imports_no_table_reader_and_leaves_the_path_alone(request, loader):
     if loader == "load_heloc":
         request.getfixturevalue("heloc_model")  # which skips without the file

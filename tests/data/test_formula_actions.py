@@ -72,3 +72,29 @@ def test_parameters_and_grids_give_the_advice_of_the_same_function(by_hand, tmp_
     for own in (limits, rb.Constraints(actions=[function])):
         result = rb.find_recourse(model, person, "exact", constraints=own)
         assert result.actions["wait"].item() == 3 and result.counterfactuals["age"].item() == 8
+
+
+def test_min_and_max_give_an_effect_a_floor_and_a_ceiling(schema):
+    effect = {"debt": "max(debt - 2 * n, 0)", "net pay": "min(`net pay` + n, 3)"}
+    changes = table(effect, schema, debt=[3.0], home="a", **{"net pay": [2]})
+    assert changes.tolist() == [[[0, 0], [-2, 1], [-3, 1]]]
+
+
+def test_a_list_has_a_formula_for_each_amount_and_its_last_goes_on(schema):
+    rows = pd.DataFrame({"debt": [3.0], "net pay": [2], "home": "a"})
+    action = rb.Action("act", {"debt": ["`net pay`", "10 * n"]}, most=3)
+    changes = action.tabulate(schema, schema.to_numbers(rows), rows.index)
+    assert (3 + changes.ravel()).tolist() == [3, 2, 20, 30]
+
+
+@pytest.mark.parametrize(
+    "text", ["max(debt)", "max(debt, 0, 1)", "max(debt, key=0)", "a.max(1, 2)"]
+)
+def test_no_other_call_is_a_formula(text):
+    with pytest.raises(ValueError, match="may hold only"):
+        rb.Action("act", {"debt": text}, most=2)
+
+
+def test_a_derived_column_cannot_use_max_since_a_solver_must_read_it():
+    with pytest.raises(ValueError, match="in an action min"):
+        rb.Constraints(derived={"debt": "max(income, 0)"})

@@ -30,11 +30,12 @@ class Action:
     Attributes:
         name: What orders, weights, steps, bounds and results call it.
         effect: `{feature: formula}` for its new value, in the features as they were and the amount
-            `n`. It is written as for `derived`, and stays put where an input is a code or missing,
-            or it has no value. Or a function: `effect(before, n)` takes a frame of applicants and
-            one amount, and returns `{feature: its new values}`, with the same features every time.
-            It is called once for each amount, before the search. In a parameter or a grid, give a
-            function as `module:name`.
+            `n`. It is written as for `derived`, may use `min(a, b)` and `max(a, b)`, and stays put
+            where an input is a code or missing, or it has no value. A list has a formula for each
+            amount from 1, and its last holds from there on. Or a function: `effect(before, n)`
+            takes a frame of applicants and one amount, and returns `{feature: its new values}`,
+            with the same features every time. It is called once for each amount, before the
+            search. In a parameter or a grid, give a function as `module:name`.
         most: The greatest amount, up to 1,000.
         says: The instruction, with `{n}` for the amount and `{s}` for a plural's ending.
         label: The plain name that a reader sees.
@@ -48,7 +49,7 @@ class Action:
     """
 
     name: str
-    effect: Mapping[str, str] | Callable[[pd.DataFrame, int], NewValues] = field(
+    effect: Mapping[str, str | Sequence[str]] | Callable[[pd.DataFrame, int], NewValues] = field(
         repr=False, hash=False
     )
     most: int
@@ -60,7 +61,7 @@ class Action:
         if isinstance(self.effect, str):
             object.__setattr__(self, "effect", load_code(self.effect))
         if isinstance(self.effect, Mapping):
-            texts = {name: Formula(str(text)).text for name, text in self.effect.items()}
+            texts = {name: _by_amount(given) for name, given in self.effect.items()}
             object.__setattr__(self, "effect", texts)
         has_effect = callable(self.effect) or (isinstance(self.effect, dict) and self.effect)
         if not (isinstance(self.name, str) and self.name and has_effect):
@@ -102,14 +103,15 @@ class Action:
 
     def within_reach(self, schema: Schema, numbers: np.ndarray) -> np.ndarray:
         """The most that each applicant can do."""
-        formula = Formula(self.up_to or str(self.most))
+        formula = Formula(self.up_to or str(self.most), ends=True)
         formula.validate(schema)
         most = formula(*(numbers[:, schema.position(name)] for name in formula.names))
         return np.floor(np.nan_to_num(most + np.zeros(len(numbers)))).clip(0, self.most)
 
     def _after(self, schema: Schema, before: pd.DataFrame, n: int) -> dict[str, np.ndarray]:
         if isinstance(self.effect, Mapping):
-            return {name: _new(name, text, schema, before, n) for name, text in self.effect.items()}
+            texts = {name: formulas[:n][-1] for name, formulas in self.effect.items()}
+            return {name: _new(name, text, schema, before, n) for name, text in texts.items()}
         try:
             after = self.effect(before.copy(), n)
         except Exception as error:
@@ -191,9 +193,15 @@ def _moves(action: Action, schema: Schema) -> tuple[str, ...]:
     return tuple(name for name in schema.names if name in names)
 
 
+def _by_amount(given: object) -> list[str]:
+    """An effect's formulas for one feature, checked."""
+    texts = given if isinstance(given, list | tuple) and given else [given]
+    return [Formula(str(text), ends=True).text for text in texts]
+
+
 def _new(name: str, text: str, schema: Schema, before: pd.DataFrame, n: int) -> np.ndarray:
     """A feature's value by its formula, or as it was where that has none."""
-    formula = Formula(text)
+    formula = Formula(text, ends=True)
     if "n" in schema.names:
         raise ValueError(f"In {text!r}, n could be the amount or the column. Rename the column.")
     require_numbers(f"{name} = {text}", [name, *set(formula.names) - {"n"}], schema)

@@ -31,7 +31,7 @@ class Dataset:
         schema: Each feature's kind, range and plain name.
         outcomes: The target column as it was read.
         favourable: The target's favourable value.
-        name: `heloc`, `german`, or a name for the user's table.
+        name: `heloc`, `german`, `adult`, `taiwan`, or a name for the user's table.
         title: The name that a reader sees.
         constraints: What applies to all advice, unless a call lifts it.
         notices: What was done to the table, in sentences.

@@ -19,6 +19,7 @@ ARITHMETIC: dict[type, Any] = {
     **{ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide},
     **{ast.Pow: np.power, ast.USub: np.negative, ast.UAdd: np.positive},
 }
+ENDS = {"min": np.minimum, "max": np.maximum}
 _OPPOSITES: dict[type, type] = {ast.Lt: ast.GtE, ast.Gt: ast.LtE, ast.Eq: ast.NotEq}
 OPPOSITE = _OPPOSITES | {b: a for a, b in _OPPOSITES.items()}
 # What a strict inequality must hold by, as a share of a feature's range, unless it counts.
@@ -26,14 +27,17 @@ STRICTLY = 2e-6
 
 
 class Formula:
-    """Arithmetic on features. Call it with an array for each of its `names`."""
+    """Arithmetic on features. Call it with an array for each of its `names`.
 
-    def __init__(self, text: str) -> None:
+    Only an action's may have `ends`, min and max: it is tabulated, so no search or solver reads it.
+    """
+
+    def __init__(self, text: str, *, ends: bool = False) -> None:
         self.text, statement = text, _parse(text, "formula")
-        if not isinstance(statement, ast.Expr) or not _is_arithmetic(statement.value):
+        if not isinstance(statement, ast.Expr) or not _is_arithmetic(statement.value, ends):
             raise ValueError(
-                f"The formula {text!r} may hold only names, numbers, brackets and + - * / **. "
-                "Put an odd name between backticks."
+                f"The formula {text!r} may hold only names, numbers, brackets and + - * / **, "
+                "and in an action min(a, b) and max(a, b). Put an odd name between backticks."
             )
         self.node, self.names = statement.value, _names(statement)
 
@@ -146,11 +150,15 @@ def _parse(text: Any, what: str) -> ast.stmt:
 
 
 def _names(node: ast.AST) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(part.id for part in ast.walk(node) if isinstance(part, ast.Name)))
+    called = [part.func for part in ast.walk(node) if isinstance(part, ast.Call)]
+    names = [part for part in ast.walk(node) if isinstance(part, ast.Name) and part not in called]
+    return tuple(dict.fromkeys(name.id for name in names))
 
 
-def _is_arithmetic(node: ast.AST) -> bool:
+def _is_arithmetic(node: ast.AST, ends: bool = False) -> bool:
     def is_allowed(part: ast.AST) -> bool:
+        if isinstance(part, ast.Call):
+            return ends and ast.unparse(part.func) in ENDS and len(part.args) == 2
         if isinstance(part, ast.Constant):
             return isinstance(part.value, int | float) and abs(part.value) < 1e300
         return isinstance(part, (ast.BinOp, ast.UnaryOp, ast.Name, ast.Load, *ARITHMETIC))
@@ -173,6 +181,8 @@ def require_numbers(text: str, names: Sequence[str], schema: Schema) -> None:
 def _value(node: Any, values: Mapping[str, Any]) -> Any:
     if isinstance(node, ast.Name):
         return values[node.id]
+    if isinstance(node, ast.Call):
+        return ENDS[ast.unparse(node.func)](*(_value(part, values) for part in node.args))
     if not isinstance(node, ast.BinOp | ast.UnaryOp):
         return float(node.value)
     parts = [node.left, node.right] if isinstance(node, ast.BinOp) else [node.operand]

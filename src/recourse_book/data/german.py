@@ -5,7 +5,7 @@ import pandas as pd
 
 from recourse_book.data.actions import NewValues
 from recourse_book.data.dataset import Dataset
-from recourse_book.data.named import bundled, description
+from recourse_book.data.named import description
 
 BAND_STARTS = np.array([0, 1, 4, 7])  # years, in a job and at an address alike
 
@@ -19,7 +19,7 @@ def load_german_credit(*, seed: int = 0) -> Dataset:
         >>> len(data.train), len(data.test)
         (800, 200)
     """
-    return description("german").dataset(bundled("german_credit.csv"), seed)
+    return description("german").load(seed)
 
 
 def wait(before: pd.DataFrame, years: int) -> NewValues:

@@ -59,7 +59,7 @@ def load_heloc(path: str | os.PathLike[str] | None = None, *, seed: int = 0) -> 
         partial = cached.with_suffix(f".{os.getpid()}.partial")
         table.to_csv(partial, index=False)
         partial.replace(cached)
-    return HELOC.dataset(table, seed)
+    return HELOC.load(seed, table)
 
 
 def _download() -> pd.DataFrame:

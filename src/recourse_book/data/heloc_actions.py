@@ -1,4 +1,4 @@
-"""The effects of HELOC's actions. `descriptions/heloc.yml` holds their limits and their words."""
+"""The effects of HELOC's actions. The book's `data/heloc.yml` holds their limits and words."""
 
 import numpy as np
 import pandas as pd

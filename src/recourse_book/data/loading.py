@@ -8,12 +8,12 @@ from pathlib import Path
 
 from recourse_book.data.constraints import Lift, as_constraints
 from recourse_book.data.dataset import Dataset
-from recourse_book.data.german import load_german_credit
 from recourse_book.data.heloc import HelocUnavailableError, load_heloc
+from recourse_book.data.named import description
 from recourse_book.data.settings import NAMED_DATASETS, Settings
 from recourse_book.util.validation import suggest
 
-_OF_ANY_DATA = ("dataset", "seed", "n_users", "constraints", "lift", "model", "cutoff")
+_OF_ANY_DATA = ("dataset", "seed", "n_users", "constraints", "lift", "model", "hidden", "cutoff")
 TABLE_ONLY = [field.name for field in fields(Settings) if field.name not in _OF_ANY_DATA]
 
 
@@ -36,15 +36,15 @@ def _named(settings: Settings) -> Dataset:
             f"The parameter {given[0]} describes your own table, but dataset is "
             f"{settings.dataset!r}. Set dataset to the table's path, or leave {given[0]} out."
         )
-    if settings.dataset == "german":
-        return load_german_credit(seed=settings.seed)
+    if settings.dataset not in ("auto", "heloc"):
+        return description(settings.dataset).load(settings.seed)
     try:
         return load_heloc(seed=settings.seed)
     except HelocUnavailableError as error:
         if settings.dataset == "heloc":
             raise
         notice = f"This run uses German Credit, because {error}"
-        return replace(load_german_credit(seed=settings.seed), notices=(notice,))
+        return replace(description("german").load(settings.seed), notices=(notice,))
 
 
 def _own(settings: Settings, lift: Lift) -> Dataset:

@@ -17,6 +17,7 @@ import torch
 from torch import Tensor
 
 from recourse_book.data.formulas import Formula
+from recourse_book.metrics import TOLERANCE
 from recourse_book.models.classifier import Classifier
 from recourse_book.problem.check import check, is_allowed
 from recourse_book.problem.cost import price
@@ -252,7 +253,9 @@ class Problem:
         if self.gap.any():
             gap = self.gap[who]
             short = moves.abs() < gap
-            moves = torch.where(short, moves.sign() * gap * (moves.abs() > gap / 2), moves)
+            # Half way rounds up, or one step into a gap of two would come to nothing.
+            goes_on = moves.abs() > gap / 2 - TOLERANCE
+            moves = torch.where(short, moves.sign() * gap * goes_on, moves)
         moves = moves * (moves != self._own_level[who])
         for j, options in self.options.items():
             choices = options[who].expand(*moves.shape[:-1], -1)

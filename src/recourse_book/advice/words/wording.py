@@ -1,14 +1,13 @@
 """The lender's words for each column: a `format`, a `code`, and the texts of its reasons."""
 
 from collections.abc import Mapping
-from functools import cache
-from pathlib import Path
 
 from recourse_book.advice.words.values import require_format
 from recourse_book.data.actions import require_blanks
+from recourse_book.data.named import description
 from recourse_book.data.schema import Schema
+from recourse_book.data.settings import TITLES
 from recourse_book.data.tables.notices import meaning
-from recourse_book.util.plain_yaml import read_yaml
 from recourse_book.util.validation import require_choice
 
 Wording = Mapping[str, Mapping[object, object]]
@@ -21,7 +20,8 @@ def read_wording(data_name: str, schema: Schema, given: Wording | None) -> dict[
     given = given or {}
     if not isinstance(given, Mapping) or not all(isinstance(v, Mapping) for v in given.values()):
         raise ValueError("wording must look like {amount: {format: '£{:,.0f}', high: Too much.}}.")
-    wording = {name: _keyed(_own(data_name).get(name, {})) for name in schema.names}
+    brought = description(data_name).wording if data_name in TITLES else {}
+    wording = {name: _keyed(brought.get(name, {})) for name in schema.names}
     for name, words in given.items():
         feature = schema[name]
         known = ["code", "missing", "category", *map(meaning, feature.levels)]
@@ -44,9 +44,3 @@ def read_wording(data_name: str, schema: Schema, given: Wording | None) -> dict[
 
 def _keyed(words: Mapping[object, object]) -> Words:
     return {meaning(key): str(text) for key, text in words.items() if text is not None}
-
-
-@cache
-def _own(data_name: str) -> Wording:
-    path = Path(__file__).with_name("texts") / f"{data_name}.yml"
-    return read_yaml(path) if path.is_file() else {}
