@@ -41,7 +41,7 @@ def test_ci_has_every_extra_and_program_so_that_no_test_skips_for_want_of_one():
     installed = {canonicalize_name(package.name) for package in distributions()}
     for extra, lines in EXTRAS.items():
         assert ranges(lines).keys() <= installed, extra
-    for program in ("chromium", "firefox-esr", "soffice", "pdftotext", "make"):
+    for program in ("chromium", "firefox-esr", "soffice", "pdftotext", "pdflatex", "make"):
         assert shutil.which(program), program
 
 

@@ -133,6 +133,13 @@ def test_every_parameter_is_described_and_shared_ones_have_one_default(name, cel
             assert parameter.description, key
 
 
+def test_hidden_reaches_every_chapter_that_has_a_model_and_none_uses_that_name_again(name, cells):
+    parameters = declared(name, BOOK.chapters[name])
+    assert ("hidden" in parameters) == ("model" in parameters)
+    code = [c.source for c in cells if c.cell_type == "code" and not tagged(c, "parameters")]
+    assert not re.search(r"^\*?hidden\b.* = ", "\n".join(code), re.MULTILINE)
+
+
 def test_a_parameter_has_one_type_in_every_chapter():
     kinds = {}
     for name, notebook in BOOK.chapters.items():

@@ -131,3 +131,26 @@ def test_the_api_page_has_every_public_name_and_every_method_with_its_options(ge
     for method in METHODS.values():
         signature = signatures[f"{method.search.__module__}.{method.search.__name__}"]
         assert all(f"{option}=" in signature for option in method.defaults)
+
+
+@pytest.mark.parametrize("dataset", ["adult", "taiwan"])
+def test_the_chapters_that_open_up_a_table_or_its_network_run_on_the_other_data_sets(
+    afresh, dataset
+):
+    chapters = Book(ROOT).chapters
+    some = {name: chapters[name] for name in ("data", "classifier", "wachter")}
+    for done in afresh(some, dataset=dataset, n_users=4, hidden=[12, 6]):
+        assert not done.stopped, done.name
+        if done.name == "classifier":
+            assert "12 and 6" in str([shown(cell) for cell in done.notebook.cells])
+
+
+def test_with_a_forest_the_front_page_has_the_table_of_the_methods_that_can_run(tmp_path):
+    out, _ = build(
+        tmp_path, "--only", "results", "-p", "dataset", "german", "-p", "model", "forest"
+    )
+    table = pd.read_csv(out / "results" / "results.csv", index_col="method")
+    assert table.index.tolist() == ["sampling", "growing_spheres", "nice"]
+    assert table["validity"].max() > 0
+    front = (out / "html" / "index.html").read_text(encoding="utf-8")
+    assert "rb-table" in front and "cannot run on this model" in front

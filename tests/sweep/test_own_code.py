@@ -84,7 +84,7 @@ def test_a_dask_worker_needs_no_copy_of_the_files(folder):
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
     ) as dask:  # fmt: skip
         there = run_sweep(grid, folder / "dask", scheduler=dask.scheduler_address)
-    assert there.computed == 1 and there.path.read_bytes() == here.path.read_bytes()
+    assert there.computed == 1 and there.applicants.equals(here.applicants)
 
 
 def test_a_model_is_a_kind_a_function_an_estimator_or_a_class(folder):

@@ -4,6 +4,7 @@ import pytest
 
 from recourse_book.publishing.cli import main
 from recourse_book.sweep.grid import Grid, read_grid
+from recourse_book.sweep.runner import run_sweep
 
 
 @pytest.mark.parametrize(
@@ -29,6 +30,15 @@ from recourse_book.sweep.grid import Grid, read_grid
         ("method: exact\ntrials: 5", "No method of the grid"),
         ("seed: [0", "not valid YAML"),
         ("", "needs lines"),
+        ("baseline: ordered", "among the grid's methods"),
+        ("hidden: 64", "such as [64, 32]"),
+        ("hidden: [64]\nmodel: forest", "Leave out hidden"),
+        ("method: dice\nsteps: 5\nlearning_rate: 0", "learning_rate"),
+        ("dataset: german\nhidden: [0]", "Each width"),
+        ("dataset: [german, adult]\nsetting: realistic\nsize: [2, 4]", "on adult. size is 4"),
+        ("dataset: german\nmodel: [logistic, boosted]", "has no gradient"),
+        ("dataset: german\nmodel: logistic\ncutoff: 0.0001", "No cell was run"),
+        ("dataset: german\nsetting: realistic\nconstraints: {max_changes: 1}", "cannot honour"),
     ],
 )
 def test_a_mistake_is_refused_with_its_remedy_and_nothing_is_written(
@@ -58,3 +68,12 @@ def test_a_method_runs_once_for_all_values_of_an_option_that_it_lacks():
 def test_a_grid_past_the_limit_is_refused():
     with pytest.raises(ValueError, match="1,000,000 cells"):
         Grid({"seed": range(1000), "steps": range(1, 1001), "method": "staged"})
+
+
+def test_an_option_of_ones_own_method_is_crossed_even_if_a_key_of_the_grid_has_its_name(tmp_path):
+    (tmp_path / "own.py").write_text("def search(problem, *, hidden=1, baseline=0, seconds=1): ...")
+    axes = {"dataset": "german", "method": "own:search", "hidden": [8, 16], "baseline": [1, 2]}
+    grid = Grid(axes, tmp_path)
+    assert len(grid.cells()) == 4 and grid.sources[0].settings.hidden == [32, 16]
+    with pytest.raises(ValueError, match="name of a column of results"):
+        run_sweep(Grid(axes | {"seconds": 5}, tmp_path), tmp_path)

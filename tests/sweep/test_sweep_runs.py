@@ -34,6 +34,13 @@ def saved(folder):
     return list(folder.glob("cells/*.json"))
 
 
+def files(sweep):
+    """All that a sweep writes, but for the time that each cell took."""
+    names = ["applicants.csv", "pooled.csv", "paired.csv", "table.tex", "paired.tex"]
+    others = [sweep.path.with_name(n).read_bytes() for n in (*names, "figure.pdf", "run.json")]
+    return pd.read_csv(sweep.path, dtype=str).drop(columns="seconds").to_csv(), others
+
+
 def wait_for_a_cell(folder, is_running):
     while not saved(folder):
         assert is_running()
@@ -51,7 +58,7 @@ def test_a_row_is_the_experiment_run_by_hand(undisturbed):
 
 def test_two_workers_give_the_table_of_one(undisturbed, tmp_path):
     sweep = run_sweep(Grid(AXES), tmp_path, jobs=2)
-    assert sweep.path.read_bytes() == undisturbed.path.read_bytes()
+    assert files(sweep) == files(undisturbed)
 
 
 def test_a_sweep_that_is_killed_midway_resumes_to_the_same_table(undisturbed, tmp_path):
@@ -64,7 +71,7 @@ def test_a_sweep_that_is_killed_midway_resumes_to_the_same_table(undisturbed, tm
     assert 0 < kept < N_CELLS
     sweep = run_sweep(Grid(AXES), tmp_path, jobs=1)
     assert (sweep.reused, sweep.computed) == (kept, N_CELLS - kept)
-    assert sweep.path.read_bytes() == undisturbed.path.read_bytes()
+    assert files(sweep) == files(undisturbed)
 
 
 def test_a_sweep_that_loses_its_dask_worker_gives_the_same_table(undisturbed, tmp_path):
@@ -82,7 +89,7 @@ def test_a_sweep_that_loses_its_dask_worker_gives_the_same_table(undisturbed, tm
         wait_for_a_cell(tmp_path, lambda: not running.done())
         os.kill(worker, 9)
         assert len(saved(tmp_path)) < N_CELLS
-        assert running.result(timeout=300).path.read_bytes() == undisturbed.path.read_bytes()
+        assert files(running.result(timeout=300)) == files(undisturbed)
         assert dask.workers[0].pid != worker
 
 
@@ -95,10 +102,22 @@ def test_a_scheduler_that_does_not_answer_is_an_error_with_a_remedy(tmp_path, mo
 
 
 def test_a_failed_cell_is_reported_loses_no_other_and_is_not_saved(tmp_path):
-    sweep = run_sweep(Grid(ONE | {"size": [99, 3]}), tmp_path, jobs=1)
-    assert "size is 99" in sweep.table["error"][0]
+    (tmp_path / "broken.py").write_text("def search(problem):\n    return 1 / 0\n")
+    sweep = run_sweep(
+        Grid(ONE | {"method": ["broken:search", "staged"]}, tmp_path), tmp_path, jobs=1
+    )
+    assert "ZeroDivisionError" in sweep.table["error"][0]
     assert sweep.table["validity"].notna().tolist() == [False, True]
     assert len(saved(tmp_path)) == 1
+    assert set(sweep.applicants["method"]) == {"staged"} and sweep.paired["both"].tolist() == [0]
+
+
+def test_hidden_shapes_the_network_of_every_cell_and_tells_cells_apart(tmp_path):
+    usual, own = (run_sweep(Grid(ONE | more), tmp_path) for more in ({}, {"hidden": [5]}))
+    model = rb.train_mlp(rb.load_german_credit(), hidden=[5])
+    refused = model.rejected(model.data.test).head(3)
+    expected = results_table(run_experiment(model, refused, ["staged"], trials=2))["cost"].item()
+    assert own.table["cost"][0] == pytest.approx(expected, abs=1e-3) != usual.table["cost"][0]
 
 
 def test_a_cell_that_kills_its_process_loses_no_other(monkeypatch):

@@ -23,6 +23,7 @@ from recourse_book.data.dataset import make_dataset as make_dataset
 from recourse_book.data.formulas import Formula as Formula
 from recourse_book.data.formulas import Requirement as Requirement
 from recourse_book.data.settings import NAMED_MODELS as NAMED_MODELS
+from recourse_book.data.settings import TITLES as TITLES
 from recourse_book.data.settings import Settings as Settings
 from recourse_book.data.tables.notices import column_named as column_named
 from recourse_book.methods.dice import HINGE_MARGIN as HINGE_MARGIN

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from recourse_book.data.settings import BOOK_FOLDER
 from recourse_book.data.writing import write_csv
 
 
@@ -17,7 +18,5 @@ def save_table(frame: pd.DataFrame, name: str) -> None:
 
 
 def benchmark_record() -> dict[str, Any]:
-    """What `make bench` wrote, from the package's wheel or its checkout."""
-    package = Path(__file__).resolve().parents[1]
-    root = package / "_book" if (package / "_book").is_dir() else package.parents[1]
-    return json.loads((root / "benchmarks" / "speed.json").read_bytes())
+    """What `make bench` wrote."""
+    return json.loads((BOOK_FOLDER / "benchmarks" / "speed.json").read_bytes())

@@ -61,7 +61,9 @@ def simulate_preferences(
     if size is not None:
         require_count("size", size)
         if size > len(names):
-            raise ValueError(f"size is {size}, but there are only {len(names)} features to rank.")
+            raise ValueError(
+                f"size is {size}, but there are only {len(names)} features to rank. Lower it."
+            )
     rng = np.random.default_rng(seed)
 
     def draw() -> list[str]:

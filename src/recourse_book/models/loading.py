@@ -3,6 +3,7 @@
 import inspect
 import pickle
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,27 +17,35 @@ from sklearn.utils.validation import check_is_fitted
 
 from recourse_book.data.dataset import Dataset
 from recourse_book.data.loading import load_data
-from recourse_book.data.settings import NAMED_MODELS, Settings
+from recourse_book.data.settings import HIDDEN, NAMED_MODELS, Settings
 from recourse_book.models.classifier import Classifier
 from recourse_book.models.kinds import train_model
+from recourse_book.models.mlp import train_mlp
 from recourse_book.util.user_code import load_code, make_importable
 from recourse_book.util.validation import suggest
 
 
 def load_model(settings: Settings, data: Dataset | None = None) -> Classifier:
     """The settings' model, at their cut-off. Its `data` is their table, unless one is given."""
+    settings.require_network([settings.model])
     data = load_data(settings) if data is None else data
     source = settings.model
     if isinstance(source, str | Path) and source not in NAMED_MODELS:
         source = _read(Path(source).expanduser())
-    return make_model(source, data, seed=settings.seed, cutoff=settings.cutoff)
+    return make_model(
+        source, data, seed=settings.seed, cutoff=settings.cutoff, hidden=settings.hidden
+    )
 
 
-def make_model(source: Any, data: Dataset, *, seed: int, cutoff: float | None) -> Classifier:
+def make_model(
+    source: Any, data: Dataset, *, seed: int, cutoff: float | None, hidden: Sequence[int] = HIDDEN
+) -> Classifier:
     """From a kind's name, an estimator or its class, a model, or a function.
 
     A function that takes `seed` trains a model, as `train_mlp` does. Any other gives scores.
     """
+    if source == "network":
+        return train_mlp(data, seed=seed, hidden=hidden, cutoff=cutoff)
     if isinstance(source, type):
         source = source()
     if isinstance(source, str) or _is_unfitted(source):

@@ -13,6 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, linear
 
 from recourse_book.data.dataset import Dataset
 from recourse_book.data.schema import Schema
+from recourse_book.data.settings import HIDDEN
 from recourse_book.models.classifier import Classifier, valid_cutoff, with_both_verdicts
 from recourse_book.models.relu_stack import ReluStack
 from recourse_book.util.adam import Adam
@@ -34,7 +35,7 @@ def train_mlp(
     data: Dataset,
     *,
     seed: int = 0,
-    hidden: Sequence[int] = (32, 16),
+    hidden: Sequence[int] = HIDDEN,
     epochs: int = 30,
     learning_rate: float = 0.003,
     cutoff: float | None = None,

@@ -13,7 +13,7 @@ from typing import Any
 
 import nbformat
 
-from recourse_book.data.settings import NAMED_DATASETS, NAMED_MODELS, Settings
+from recourse_book.data.settings import HIDDEN, NAMED_DATASETS, NAMED_MODELS, Settings
 from recourse_book.publishing import output, printing, recipes, repository, site
 from recourse_book.publishing.parameters import assign, declared
 from recourse_book.publishing.record import identify, versions
@@ -165,7 +165,7 @@ def _load(chapters: Collection[Mapping[str, Any]]) -> tuple[dict[str, Any], dict
     data = load_data(settings)
     _report("\n".join([f"Data: {data.title}", *data.notices]))
     inputs: dict[str, Any] = {"data": {"name": data.name, "checksum": data.checksum}}
-    if (settings.model, settings.cutoff) != ("network", None):
+    if (settings.model, settings.cutoff, *settings.hidden) != ("network", None, *HIDDEN):
         from recourse_book.models.loading import load_model
 
         inputs = identify(settings, model := load_model(settings, data))

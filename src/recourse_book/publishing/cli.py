@@ -175,7 +175,8 @@ def _sweep(args: argparse.Namespace) -> int:
     errors = Counter(sweep.table["error"].dropna())
     print(
         f"{sweep.computed:,} computed, {sweep.reused:,} reused, {errors.total():,} failed. "
-        f"The table is {sweep.path}, and pooled.csv beside it pools the seeds."
+        f"The table is {sweep.path}. Beside it are pooled.csv, paired.csv and applicants.csv, "
+        "and for a paper table.tex, paired.tex, figure.pdf and run.json."
     )
     for error, count in errors.items():
         print(f"recourse-book: {count:,} failed with {error}", file=sys.stderr)

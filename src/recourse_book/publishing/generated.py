@@ -15,7 +15,7 @@ from recourse_book.publishing.source import tagged
 NO_HEADLINE = """\
 ```{note}
 This build left out the results chapter, which computes the table that belongs here.
-A plain `recourse-book build` runs it. It needs a model with a gradient.
+A plain `recourse-book build` runs it.
 ```
 """
 

@@ -14,6 +14,7 @@ import nbformat
 import yaml
 from nbformat import NotebookNode
 
+from recourse_book.data.settings import DATA_FOLDER
 from recourse_book.publishing import BuildError, generated, recipes, repository
 from recourse_book.publishing.parameters import declared, parameters_cell
 from recourse_book.publishing.slides import stage_slides
@@ -21,7 +22,7 @@ from recourse_book.publishing.source import Book, tagged, toc_pages
 
 NEEDS_GENERATOR = "*This needs the generator, which `make book TEXT=1` downloads and runs.*"
 STOPPED = """\
-> **Warning: This chapter does not apply to this run**
+> **Warning: Some or all of this chapter does not apply to this run**
 >
 > {} The page shows the rest of its prose and code without their results."""
 STRICT = ("-W", "-n", "--keep-going", "-q")
@@ -92,6 +93,7 @@ def stage(book: Book, pages: Mapping[str, NotebookNode], folder: Path) -> None:
     for name, text in {
         "_config.yml": yaml.safe_dump(config),
         "_toc.yml": yaml.safe_dump(_pruned(book.toc, omitted)),
+        "_generated/adult.yml": (DATA_FOLDER / "adult.yml").read_text(encoding="utf-8"),
         "_generated/headline.md": generated.headline(pages),
         "_generated/parameters.md": generated.parameter_tables(book.chapters),
     }.items():

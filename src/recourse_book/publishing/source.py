@@ -11,12 +11,12 @@ import nbformat
 from nbformat import NotebookNode
 from yaml import SafeLoader
 
+from recourse_book.data.settings import BOOK_FOLDER
 from recourse_book.publishing.stubs import leave_stubs
 from recourse_book.util.plain_yaml import read_yaml
 
 FILES = ("_config.yml", "_toc.yml", "index.md", "CHANGELOG.md", "nbgrader_config.py")
 FOLDERS = ("book", "notebooks")
-PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def holds_book(folder: Path) -> bool:
@@ -57,7 +57,7 @@ class Book:
     @classmethod
     def find(cls, *, here: bool = True) -> Self:
         """The current folder's book, or else the package's: in its wheel, or in its checkout."""
-        for folder in [Path.cwd()] * here + [PACKAGE / "_book", PACKAGE.parents[1]]:
+        for folder in [Path.cwd()] * here + [BOOK_FOLDER]:
             if holds_book(folder):
                 return cls(folder.resolve())
         raise FileNotFoundError("The book's pages are missing. Install the package again.")

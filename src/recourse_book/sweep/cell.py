@@ -3,8 +3,10 @@
 import hashlib
 import json
 import pickle
+import time
 import zlib
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from functools import cache, lru_cache
 from importlib.metadata import packages_distributions, version
 from itertools import product
@@ -13,13 +15,16 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 import cloudpickle
+import pandas as pd
 import torch
 
+from recourse_book.advice.result import Result
 from recourse_book.data.dataset import Dataset
 from recourse_book.experiment import results_table, run_experiment
+from recourse_book.experiment.paired import outcomes
 from recourse_book.models.classifier import Classifier
 from recourse_book.models.loading import make_model
-from recourse_book.sweep.grid import SETTINGS
+from recourse_book.sweep.grid import SETTINGS, Cell
 from recourse_book.sweep.own_code import Code, all_loaded
 
 # Changes to these parts of the package cannot change a cell's numbers.
@@ -41,10 +46,10 @@ class Task(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """A cell's measures, or else why there are none."""
+    """A cell's measures, with its `seconds` and its applicants' `rows`; or else why it has none."""
 
     identity: str
-    measures: dict[str, float] | None = None
+    measures: dict[str, Any] | None = None
     error: str | None = None
 
 
@@ -61,10 +66,13 @@ def pack(data: Dataset, code: dict[str, Code]) -> Packed:
     return Packed([data.checksum, _reading(data)], zlib.compress(cloudpickle.dumps(data), 1), code)
 
 
-def make_task(settings: dict[str, Any], packed: Packed, code: dict[str, Code]) -> Task:
+def make_task(
+    settings: Cell, network: tuple[int, ...], packed: Packed, code: dict[str, Code]
+) -> Task:
     own = {axis: code[settings[axis]] for axis in OWN_AXES if settings.get(axis) in code}
     identity = {
         "settings": settings,
+        "network": network,
         "data": packed.digests,
         "software": software() | libraries(own | packed.code),
         **{axis: source.digest for axis, source in own.items()},
@@ -121,10 +129,9 @@ def run_cell(identity: str, data: bytes, code: dict[str, Code] | None = None) ->
                     f"A worker has {name} {here.get(name)}, not {wanted}. Install the same on "
                     "every machine, and restart the workers."
                 )
-        torch.set_num_threads(1)  # the number of threads changes the order of a sum
-        with _one_cell_at_a_time if code else nullcontext(), all_loaded(code) as loaded:
-            own = {axis: loaded[axis] for axis in OWN_AXES if axis in loaded}
-            return Outcome(identity, _measure(cell["settings"] | own, data))
+        with _alone(code) as loaded:
+            model = _model_of(cell, data, loaded)
+            return Outcome(identity, _measure(model, cell["settings"], loaded))
     except Exception as error:
         return failure(identity, error)
 
@@ -133,35 +140,79 @@ def failure(identity: str, error: BaseException) -> Outcome:
     return Outcome(identity, error=f"{type(error).__name__}: {' '.join(str(error).split())}")
 
 
-def _measure(settings: dict[str, Any], data: bytes) -> dict[str, float]:
-    kind = settings.get("model", "network")
-    seed = settings["seed"]
-    make = _shared_model if isinstance(kind, str) else _model
-    model = make(kind, data, seed, settings.pop("cutoff", None))
+def rehearse(tasks: list[Task], name: str) -> None:
+    """Raise a `ValueError` if one of these cells, which share their data and model, cannot run.
+
+    Each is run on applicants whom the model approves, which makes every check and no search.
+    """
+    model = None
+    for identity, data, code in tasks:
+        cell = json.loads(identity)
+        settings = cell["settings"]
+        try:
+            with _alone(code or {}) as loaded:
+                model = model or _model_of(cell, data, loaded)
+                test = model.data.test
+                approved = test[model.approves(test)]
+                _run(model, approved.head(settings["n_users"]), settings, loaded)
+        except Exception as error:
+            raise ValueError(
+                f"No cell was run, since {settings['method']} cannot run on {name}. {error} "
+                "Change the grid, or split it in two."
+            ) from error
+
+
+@contextmanager
+def _alone(code: dict[str, Code]) -> Iterator[dict[str, Any]]:
+    """One's own code, loaded, and one thread: their number changes the order of a sum."""
+    torch.set_num_threads(1)
+    with _one_cell_at_a_time if code else nullcontext(), all_loaded(code) as loaded:
+        yield loaded
+
+
+def _measure(model: Classifier, settings: Cell, loaded: dict[str, Any]) -> dict[str, Any]:
     applicants = model.rejected(model.data.test).head(settings["n_users"])
-    if applicants.empty:
-        raise ValueError("The model refuses no test row, so there is nobody to advise.")
+    start = time.perf_counter()
+    result = _run(model, applicants, settings, loaded)
+    seconds = time.perf_counter() - start
+    means = results_table({"": result}, seed=settings["seed"]).iloc[0].to_dict()
+    rows = outcomes(result).rename(index=str).reset_index().to_dict("list")
+    return {"applicants": len(applicants), **means, "seconds": seconds, "rows": rows}
+
+
+def _run(
+    model: Classifier, applicants: pd.DataFrame, settings: Cell, loaded: dict[str, Any]
+) -> Result:
     as_in_paper = settings["setting"] == "paper"
-    results = run_experiment(
+    options = {k: value for k, value in settings.items() if k not in SETTINGS and value is not None}
+    [result] = run_experiment(
         model,
         applicants,
-        [settings["method"]],
+        [(settings | loaded)["method"]],
         size={"random": None, "none": 0}.get(settings["size"], settings["size"]),
-        seed=seed,
+        seed=settings["seed"],
         continuous=as_in_paper,
         lift=as_in_paper,
-        **{
-            name: value
-            for name, value in settings.items()
-            if name not in SETTINGS and value is not None
-        },
-    )
-    row = results_table(results, seed=seed).iloc[0]
-    return {"applicants": len(applicants), **row.to_dict()}
+        **options,
+    ).values()
+    return result
 
 
-def _model(kind: Any, packed: bytes, seed: int, cutoff: float | None) -> Classifier:
-    return make_model(kind, pickle.loads(zlib.decompress(packed)), seed=seed, cutoff=cutoff)
+def _model_of(cell: dict[str, Any], data: bytes, loaded: dict[str, Any]) -> Classifier:
+    settings = cell["settings"]
+    kind = loaded.get("model", settings.get("model", "network"))
+    make = _shared_model if isinstance(kind, str) else _model
+    return make(kind, data, settings["seed"], settings["cutoff"], tuple(cell["network"]))
 
 
-_shared_model = lru_cache(maxsize=4)(_model)
+def _model(
+    kind: Any, packed: bytes, seed: int, cutoff: float | None, hidden: tuple[int, ...]
+) -> Classifier:
+    data = pickle.loads(zlib.decompress(packed))
+    model = make_model(kind, data, seed=seed, cutoff=cutoff, hidden=hidden)
+    if model.rejected(data.test).empty:
+        raise ValueError("The model refuses no test row, so there is nobody to advise.")
+    return model
+
+
+_shared_model = lru_cache(maxsize=8)(_model)

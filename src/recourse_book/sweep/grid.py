@@ -2,12 +2,12 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field, fields
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from recourse_book.data.settings import NAMED_DATASETS, NAMED_MODELS, Settings
 from recourse_book.sweep.own_code import Code, read_code
@@ -21,6 +21,10 @@ from recourse_book.util.validation import (
     require_seed,
 )
 
+if TYPE_CHECKING:
+    from recourse_book.methods import Method
+
+Cell = dict[str, Any]
 MOST_CELLS = 100_000
 # In the table's order, with each default. None leaves a method's option at its own default.
 AXES: dict[str, list[Any]] = {
@@ -41,7 +45,7 @@ OPTIONS = [axis for axis, default in AXES.items() if default == [None]]
 OPTIONAL = ["model", "cutoff"]
 SETTINGS = [*(axis for axis in AXES if axis not in OPTIONS), *OPTIONAL]
 # No axes: they hold for every data set of the grid.
-LIMITS = ["constraints", "lift"]
+FOR_ALL = ["constraints", "lift", "hidden"]
 TABLE_KEYS = ["path", "name", *(f.name for f in fields(Settings) if f.name not in [*AXES, "model"])]
 
 
@@ -68,57 +72,84 @@ class Grid:
     def __init__(self, axes: Mapping[str, Any], folder: str | os.PathLike[str] = ".") -> None:
         if not isinstance(axes, Mapping) or not axes:
             raise ValueError("A grid needs lines such as `seed: [0, 1, 2]`, one for each setting.")
-        is_own = any(map(_is_import_path, _as_list("method", axes.get("method", ""))))
-        if not is_own:  # one's own method may have options of its own
-            for axis in axes:
-                require_choice("grid key", axis, [*AXES, *OPTIONAL, *LIMITS])
-        given = {axis: _as_list(axis, axes[axis]) for axis in axes if axis not in LIMITS}
+        self.given = axes
+        self.code: dict[str, Code] = {}
+        methods = _checked("method", _as_list("method", axes.get("method", AXES["method"])))
+        for name in [*methods, *_as_list("model", axes.get("model", ""))]:
+            if _is_import_path(name):
+                self.code[name] = read_code(name, Path(folder))
+        # An option of one's own method is an axis, whatever its name.
+        own_options = [
+            o for name in methods if name in self.code for o in self._method(name).defaults
+        ]
+        for key in axes:
+            require_choice("grid key", key, [*AXES, *OPTIONAL, *FOR_ALL, "baseline", *own_options])
+        whole = {
+            key: axes[key]
+            for key in (*FOR_ALL, "baseline")
+            if key in axes and key not in own_options
+        }
+        self.baseline = whole.pop("baseline", methods[0])
+        require_choice("baseline, among the grid's methods,", self.baseline, methods)
+
+        given = {
+            key: _as_list(key, axes[key]) for key in axes if key in (*AXES, *OPTIONAL, *own_options)
+        }
         count = math.prod(map(len, (AXES | given).values()))
         if count > MOST_CELLS:
             raise ValueError(
                 f"The grid has {count:,} cells. Split it into {MOST_CELLS:,} or fewer."
             )
         self.axes = AXES | {axis: _checked(axis, values) for axis, values in given.items()}
-        self.sources = [_source(entry, Path(folder), axes) for entry in self.axes["dataset"]]
+        self.sources = [_source(entry, Path(folder), axes, whole) for entry in self.axes["dataset"]]
+        for name in self.axes.get("model", []):
+            require_choice("model", name, [*NAMED_MODELS, *self.code, "module:name"])
+        for source in self.sources:
+            source.settings.require_network(self.axes.get("model", ["network"]))
 
         # Last, since it loads torch.
-        from recourse_book.methods import METHODS, as_method
-
-        self.code: dict[str, Code] = {}
-        for axis, known in (("method", METHODS), ("model", NAMED_MODELS)):
-            for name in self.axes.get(axis, []):
-                if _is_import_path(name):
-                    self.code[name] = read_code(name, Path(folder))
-                else:
-                    require_choice(axis, name, [*known, "module:name"])
-        self._defaults = {}
-        for name in self.axes["method"]:
-            with self.code[name].loaded() if name in self.code else nullcontext(name) as method:
-                self._defaults[name] = as_method(method).defaults
-        own_options = [o for name in self.code for o in self._defaults.get(name, ())]
-        for axis in given:
-            require_choice("grid key", axis, [*AXES, *OPTIONAL, *own_options])
+        self._methods = {name: self._method(name) for name in methods}
         self.options = [axis for axis in self.axes if axis not in SETTINGS]
         for option in given.keys() & self.options:
-            if not any(option in defaults for defaults in self._defaults.values()):
+            takers = [method for method in self._methods.values() if option in method.defaults]
+            if not takers:
                 raise ValueError(f"No method of the grid has the option {option}. Leave it out.")
+            for method, value in product(takers, self.axes[option]):
+                method.check({option: value})
 
-    def cells(self) -> Iterator[dict[str, Any]]:
+    def cells(self) -> list[Cell]:
         """The settings of each cell for one data set and seed, with the defaults written out.
 
         An option that a method lacks is None, and that method runs once for all its values.
         """
+        return list({tuple(cell.values()): cell for cell, _ in self.pairs()}.values())
+
+    def pairs(self) -> list[tuple[Cell, Cell]]:
+        """Each cell, and the baseline's under the same settings. One may have several."""
         names = [axis for axis in self.axes if axis not in ("dataset", "seed")]
-        seen = set()
-        for values in product(*(self.axes[name] for name in names)):
-            cell = dict(zip(names, values, strict=True))
-            defaults = self._defaults[cell["method"]]
+        defaults = {name: method.defaults for name, method in self._methods.items()}
+
+        def cell_of(asked: Cell, method: str) -> Cell:
+            cell = asked | {"method": method}
             for option in self.options:
-                if cell[option] is None or option not in defaults:
-                    cell[option] = defaults.get(option)
-            if tuple(cell.values()) not in seen:
-                seen.add(tuple(cell.values()))
-                yield cell
+                if cell[option] is None or option not in defaults[method]:
+                    cell[option] = defaults[method].get(option)
+            return cell
+
+        pairs = {}
+        for values in product(*(self.axes[name] for name in names)):
+            asked = dict(zip(names, values, strict=True))
+            cell = cell_of(asked, asked["method"])
+            baseline = cell_of(asked, self.baseline)
+            pairs[*cell.values(), *baseline.values()] = cell, baseline
+        return list(pairs.values())
+
+    def _method(self, name: str) -> "Method":
+        from recourse_book.methods import METHODS, as_method
+
+        require_choice("method", name, [*METHODS, *self.code, "module:name"])
+        with self.code[name].loaded() if name in self.code else nullcontext(name) as method:
+            return as_method(method)
 
 
 def read_grid(path: str | os.PathLike[str]) -> Grid:
@@ -169,15 +200,17 @@ def _checked(axis: str, values: list[Any]) -> list[Any]:
     return list(checked)
 
 
-def _source(entry: Any, folder: Path, axes: Mapping[str, Any]) -> Source:
+def _source(
+    entry: Any, folder: Path, axes: Mapping[str, Any], for_all: Mapping[str, Any]
+) -> Source:
     if isinstance(entry, Source):
         return entry
     example = "{path: loans.csv, target: status, favourable: approved}"
     own = dict(entry) if isinstance(entry, Mapping) else {}
-    for key in ("cutoff", *LIMITS):
+    for key in ("cutoff", *for_all):
         if key in own and key in axes:
             raise ValueError(f"Both the grid and one of its tables have {key}. Keep one.")
-    own |= {key: axes[key] for key in LIMITS if key in axes}
+    own |= for_all
     if own.get("constraints") and "realistic" not in _as_list("setting", axes.get("setting", "")):
         raise ValueError(
             "The paper's setting ignores constraints. Add `setting: realistic` to the grid."

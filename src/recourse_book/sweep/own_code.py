@@ -130,7 +130,7 @@ def _pickle(read: Callable[[], Any], place: Path, module: str = "") -> Code:
     if not (module and sources):  # a saved model, or an installed module
         sources += [file.read_bytes() for file in sorted(place.rglob("*.py")) or [place]]
     libraries = {name.partition(".")[0] for name in imported if name and not is_own(name)}
-    digest = hashlib.sha256(b"\0".join(sources)).hexdigest()[:16]
+    digest = hashlib.sha256(b"\0".join(sources)).hexdigest()
     return Code(pickled.getvalue(), digest, sorted(libraries - NO_LIBRARY))
 
 

@@ -1,4 +1,7 @@
-"""Pool a sweep's cells over their seeds."""
+"""Pool a sweep's cells over their seeds: each method alone, and against the baseline."""
+
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -6,6 +9,8 @@ from scipy.stats import t as student
 
 from recourse_book.experiment import MEASURES
 from recourse_book.experiment.intervals import wilson
+from recourse_book.experiment.paired import COLUMNS, paired, with_holm
+from recourse_book.sweep.grid import Cell, Grid
 
 SHARES = ("validity", "best_ups", "average_ups", "worst_ups")
 
@@ -33,3 +38,34 @@ def pool_seeds(table: pd.DataFrame) -> pd.DataFrame:
     pooled["validity_low"] = np.minimum(pooled["validity_low"], low)
     pooled["validity_high"] = np.maximum(pooled["validity_high"], high)
     return pd.DataFrame(pooled).reset_index()
+
+
+def pair_methods(grid: Grid, cells: list[Cell]) -> pd.DataFrame:
+    """A row for each setting but the seed, and each method but the baseline.
+
+    A seed counts only if both of its cells finished.
+    """
+    settings = [axis for axis in grid.axes if axis != "seed"]
+    by_seed: dict[tuple[Any, ...], dict[int, pd.DataFrame]] = {}
+    for cell in (cell for cell in cells if "rows" in cell):
+        seeds = by_seed.setdefault(tuple(map(cell.get, settings)), {})
+        seeds[cell["seed"]] = pd.DataFrame(cell["rows"]).set_index("applicant")
+
+    rows = []
+    datasets = dict.fromkeys(cell["dataset"] for cell in cells)
+    for dataset, (cell, baseline) in product(datasets, grid.pairs()):
+        if cell["method"] == grid.baseline:
+            continue
+        ours, theirs = (
+            by_seed.get(tuple(map((own | {"dataset": dataset}).get, settings)), {})
+            for own in (cell, baseline)
+        )
+        # An option of the grid that only the baseline has still tells two rows apart.
+        row = cell | {k: baseline[k] for k in grid.options if k in grid.given and cell[k] is None}
+        row = {"baseline": grid.baseline, **row, "dataset": dataset, "applicants": 0, "both": 0}
+        if ours.keys() & theirs.keys():
+            row |= paired(pd.concat(ours), pd.concat(theirs))
+        rows.append(row)
+    return with_holm(
+        pd.DataFrame(rows, columns=list(dict.fromkeys([*settings, "baseline", *COLUMNS])))
+    )

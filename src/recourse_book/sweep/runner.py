@@ -1,47 +1,63 @@
 """Run a grid: reuse what is saved, compute the rest, and write the tables."""
 
+import json
 import os
+import platform
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
+import torch
 from joblib import cpu_count
 
 from recourse_book.data.loading import load_data
 from recourse_book.data.writing import write_csv
-from recourse_book.sweep.cell import Outcome, Task, make_task, pack
-from recourse_book.sweep.grid import Grid
+from recourse_book.sweep import for_papers
+from recourse_book.sweep.cell import Outcome, Task, libraries, make_task, pack, rehearse, software
+from recourse_book.sweep.grid import Cell, Grid
 from recourse_book.sweep.local import run_locally
 from recourse_book.sweep.own_code import all_loaded
-from recourse_book.sweep.pooling import pool_seeds
-from recourse_book.sweep.store import FIGURES, Store, replacing
+from recourse_book.sweep.pooling import pair_methods, pool_seeds
+from recourse_book.sweep.store import FIGURES, ROW, Store, replacing
 from recourse_book.util.progress import progress
 from recourse_book.util.validation import require_count
+
+MEASURED = ["applicants", *FIGURES, "seconds", "error"]
+COUNTS = dict.fromkeys(["steps", "trials"], "Int64")  # which a method may lack
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """A finished sweep.
+    """A finished sweep. Its four tables are saved under their names, the first as `sweep.csv`.
 
     Attributes:
         table: A row a cell, in the grid's order. A failed cell has an `error`, and no measures.
+        applicants: A row for each cell and applicant.
+        pooled: The table pooled over the seeds, with 95% intervals over seeds.
+        paired: Each method against the baseline, with 95% intervals and tests over applicants.
         path: The table as a CSV file.
         computed: How many cells this run finished.
         reused: How many it found saved.
     """
 
     table: pd.DataFrame
+    applicants: pd.DataFrame
+    pooled: pd.DataFrame
+    paired: pd.DataFrame
     path: Path
     computed: int
     reused: int
 
-    @property
-    def pooled(self) -> pd.DataFrame:
-        """The table pooled over the seeds, with 95% intervals. It is saved as `pooled.csv`."""
-        return pool_seeds(self.table)
+
+class Planned(NamedTuple):
+    """A row of the table: its settings, its task, and its data's checksum."""
+
+    settings: Cell
+    task: Task
+    checksum: str
 
 
 def run_sweep(
@@ -52,11 +68,11 @@ def run_sweep(
     scheduler: str | None = None,
     notify: Callable[[str], None] = lambda notice: None,
 ) -> Sweep:
-    """Run every cell that `folder` does not hold yet, and write both tables there.
+    """Run every cell that `folder` does not hold yet, and write the tables there.
 
     Args:
         grid: The settings.
-        folder: Where the cells and the table are kept.
+        folder: Where the cells and the tables are kept.
         jobs: How many cells run at once on this machine. The default is one a core.
         scheduler: The address of a Dask scheduler, to run there instead.
         notify: Is told what was done to each table, and of a fall-back from HELOC.
@@ -67,32 +83,48 @@ def run_sweep(
         raise ValueError("Give either jobs, or a scheduler's address such as tcp://HOST:8786.")
     if Path(folder).is_file() or Path(folder).suffix == ".csv":
         raise ValueError(f"A sweep writes into a folder, and {folder} names a file. Name a folder.")
+    for option in set(grid.options) & {*MEASURED, *ROW, "rows", "both"}:
+        raise ValueError(f"The option {option} has the name of a column of results. Rename it.")
     plan = list(_plan(grid, notify))
     store = Store(Path(folder, "cells"))
-    tasks = {task.identity: task for _, task in plan}
-    known: dict[str, Any] = {identity: store.load(identity) for identity in tasks}
-    waiting = [task for identity, task in tasks.items() if known[identity] is None]
+    known: dict[str, Any] = {row.task.identity: store.load(row.task.identity) for row in plan}
+    waiting = {row.task.identity: row for row in plan if known[row.task.identity] is None}
 
-    computed = 0
-    for outcome in progress(_run(waiting, jobs, scheduler), "Sweep", total=len(waiting)):
-        if outcome.measures is not None:
-            store.save(outcome.identity, outcome.measures)
-            computed += 1
-        known[outcome.identity] = outcome.measures or {"error": outcome.error}
+    threads = torch.get_num_threads()
+    try:
+        _rehearse(list(waiting.values()))
+        store.folder.mkdir(parents=True, exist_ok=True)
+        running = _run([row.task for row in waiting.values()], jobs, scheduler)
+        for outcome in progress(running, "Sweep", total=len(waiting)):
+            if outcome.measures is not None:
+                store.save(outcome.identity, outcome.measures)
+            known[outcome.identity] = outcome.measures or {"error": outcome.error}
+    finally:
+        torch.set_num_threads(threads)
 
-    columns = [*grid.axes, "applicants", *FIGURES, "error"]
-    table = pd.DataFrame([row | known[task.identity] for row, task in plan], columns=columns)
-    table = table.astype(dict.fromkeys(["steps", "trials", "applicants"], "Int64"))
-    sweep = Sweep(table, Path(folder, "sweep.csv"), computed, reused=len(tasks) - len(waiting))
-    for frame, path in ((table, sweep.path), (sweep.pooled, Path(folder, "pooled.csv"))):
-        with replacing(path) as partial:
-            write_csv(frame, partial)
+    cells = [row.settings | known[row.task.identity] for row in plan]
+    table = pd.DataFrame(cells, columns=[*grid.axes, *MEASURED])
+    table = table.astype(COUNTS | {"applicants": "Int64"})
+    rows = [cell.get("rows", {}) for cell in cells]
+    people = pd.concat([pd.DataFrame(own, columns=ROW) for own in rows], keys=table.index)
+    sweep = Sweep(
+        table,
+        table[list(grid.axes)]
+        .join(people.infer_objects().droplevel(1), how="inner")
+        .reset_index(drop=True),
+        pool_seeds(table),
+        pair_methods(grid, cells).astype(COUNTS),
+        Path(folder, "sweep.csv"),
+        computed=sum("rows" in known[identity] for identity in waiting),
+        reused=len(known) - len(waiting),
+    )
+    _write(sweep, grid, plan)
     return sweep
 
 
-def _plan(grid: Grid, notify: Callable[[str], None]) -> Iterator[tuple[dict[str, Any], Task]]:
-    """The settings of each row, and its task. The seed draws the split, so each has its data."""
-    cells = list(grid.cells())
+def _plan(grid: Grid, notify: Callable[[str], None]) -> Iterator[Planned]:
+    """The seed draws the split, so each has its data."""
+    cells = grid.cells()
     names = set()
     for source, seed in product(grid.sources, grid.axes["seed"]):
         with all_loaded(source.code):
@@ -110,7 +142,21 @@ def _plan(grid: Grid, notify: Callable[[str], None]) -> Iterator[tuple[dict[str,
                 notify(f"{name}: {notice}")
         for cell in cells:
             settings = {"seed": seed, "cutoff": source.settings.cutoff} | cell
-            yield settings | {"dataset": name}, make_task(settings, packed, grid.code)
+            task = make_task(settings, tuple(source.settings.hidden), packed, grid.code)
+            yield Planned(settings | {"dataset": name}, task, data.checksum)
+
+
+def _rehearse(waiting: list[Planned]) -> None:
+    """Try each method, setting and size with each data set and model, for one seed."""
+    by_model: dict[tuple[Any, ...], dict[tuple[Any, ...], Task]] = {}
+    first_seed: dict[tuple[Any, ...], int] = {}
+    for settings, task, _ in waiting:
+        model = settings["dataset"], settings.get("model"), settings["cutoff"]
+        if first_seed.setdefault(model, settings["seed"]) == settings["seed"]:
+            call = settings["method"], settings["setting"], settings["size"]
+            by_model.setdefault(model, {})[call] = task
+    for (name, *_), tasks in by_model.items():
+        rehearse(list(tasks.values()), name)
 
 
 def _run(tasks: list[Task], jobs: int | None, scheduler: str | None) -> Iterator[Outcome]:
@@ -119,3 +165,36 @@ def _run(tasks: list[Task], jobs: int | None, scheduler: str | None) -> Iterator
 
         return run_on_cluster(tasks, scheduler)
     return run_locally(tasks, min(jobs or cpu_count(), len(tasks)))
+
+
+def _write(sweep: Sweep, grid: Grid, plan: list[Planned]) -> None:
+    varied = [
+        k for k, values in grid.axes.items() if len(values) > 1 and k not in ("seed", "method")
+    ]
+    pooled = for_papers.named_rows(sweep.pooled, varied)
+    files: dict[str, tuple[Callable[[Any, Path], None], Any]] = {
+        "sweep.csv": (write_csv, sweep.table),
+        "applicants.csv": (write_csv, sweep.applicants),
+        "pooled.csv": (write_csv, sweep.pooled),
+        "paired.csv": (write_csv, sweep.paired),
+        "table.tex": (for_papers.write_pooled, pooled),
+        "paired.tex": (for_papers.write_paired, for_papers.named_rows(sweep.paired, varied)),
+        "figure.pdf": (for_papers.write_figure, pooled),
+        "run.json": (_write_record, (grid, plan)),
+    }
+    for name, (write, content) in files.items():
+        with replacing(sweep.path.with_name(name)) as partial:
+            write(content, partial)
+
+
+def _write_record(run: tuple[Grid, list[Planned]], path: Path) -> None:
+    grid, plan = run
+    code = {name: own for source in grid.sources for name, own in source.code.items()} | grid.code
+    record = {
+        "grid": dict(grid.given),
+        "baseline": grid.baseline,
+        "data": {row.settings["dataset"]: row.checksum for row in plan},
+        "code": {name: own.digest for name, own in code.items()},
+        "versions": {"python": platform.python_version()} | software() | libraries(code),
+    }
+    path.write_text(json.dumps(record, indent=2, default=str) + "\n", encoding="utf-8")

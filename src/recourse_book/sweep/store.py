@@ -9,18 +9,21 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from recourse_book.experiment import MEASURES
+import pandas as pd
 
-FORMAT = 1
+from recourse_book.experiment import MEASURES
+from recourse_book.experiment.paired import COMPARED
+
+FORMAT = 2
 FIGURES = [*MEASURES, *(f"{measure}_{end}" for measure in MEASURES for end in ("low", "high"))]
+ROW = ["applicant", "status", *COMPARED]
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        folder.mkdir(parents=True, exist_ok=True)
 
-    def load(self, identity: str) -> dict[str, float] | None:
+    def load(self, identity: str) -> dict[str, Any] | None:
         """The saved measures. A cell that is absent, damaged or of another format has none."""
         try:
             saved = json.loads(self._path(identity).read_bytes())
@@ -29,21 +32,22 @@ class Store:
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
 
-    def save(self, identity: str, measures: dict[str, float]) -> None:
+    def save(self, identity: str, measures: dict[str, Any]) -> None:
         saved = {"format": FORMAT, "cell": json.loads(identity), "measures": measures}
         with replacing(self._path(identity)) as partial:
-            partial.write_text(json.dumps(saved, indent=1), encoding="utf-8")
+            partial.write_text(json.dumps(saved), encoding="utf-8")
 
     def _path(self, identity: str) -> Path:
         return self.folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}.json"
 
 
-def _checked(saved: Any) -> dict[str, float] | None:
+def _checked(saved: Any) -> dict[str, Any] | None:
     """The measures, if a cell could have given them. Any but validity may be NaN."""
-    figures, n = {name: saved[name] for name in FIGURES}, saved["applicants"]
+    figures = {name: saved[name] for name in (*FIGURES, "seconds")}
+    rows = pd.DataFrame(saved["rows"])[ROW].astype(dict.fromkeys(COMPARED, float))
     are_numbers = all(type(f) in (int, float) and abs(f) != inf for f in figures.values())
-    is_sound = are_numbers and 0 <= figures["validity"] <= 1 and type(n) is int and 0 < n < 2**53
-    return {"applicants": n, **figures} if is_sound else None
+    is_sound = are_numbers and 0 <= figures["validity"] <= 1 and saved["applicants"] == len(rows)
+    return {"applicants": len(rows), **figures, "rows": rows} if is_sound else None
 
 
 @contextmanager
