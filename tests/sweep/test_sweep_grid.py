@@ -30,7 +30,7 @@ from recourse_book.sweep.runner import run_sweep
         ("method: exact\ntrials: 5", "No method of the grid"),
         ("seed: [0", "not valid YAML"),
         ("", "needs lines"),
-        ("baseline: ordered", "among the grid's methods"),
+        ("baseline: ordered", "Unknown baseline 'ordered'"),
         ("hidden: 64", "such as [64, 32]"),
         ("hidden: [64]\nmodel: forest", "Leave out hidden"),
         ("method: dice\nsteps: 5\nlearning_rate: 0", "learning_rate"),

@@ -158,7 +158,7 @@ def rehearse(tasks: list[Task], name: str) -> None:
         except Exception as error:
             raise ValueError(
                 f"No cell was run, since {settings['method']} cannot run on {name}. {error} "
-                "Change the grid, or split it in two."
+                "Give any cells that can run a grid of their own."
             ) from error
 
 

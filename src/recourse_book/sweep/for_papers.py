@@ -35,7 +35,8 @@ PAIRED = """\
 
 def named_rows(table: pd.DataFrame, varied: list[str]) -> pd.DataFrame:
     """The table, indexed by the settings that vary and the method, as text that LaTeX can set."""
-    names = table[[*varied, "method"]].astype(object).fillna("").map(_plain)
+    settings = [axis for axis in varied if axis not in ("seed", "method")]
+    names = table[[*settings, "method"]].convert_dtypes().astype(object).fillna("").map(_plain)
     names = names.replace({"dataset": TITLES})
     return table.set_axis(pd.MultiIndex.from_frame(names))
 
@@ -45,13 +46,15 @@ def write_pooled(pooled: pd.DataFrame, path: Path) -> None:
     path.write_text(POOLED + _latex(cells), encoding="utf-8")
 
 
-def write_paired(paired: pd.DataFrame, path: Path) -> None:
+def write_paired(paired: pd.DataFrame, baseline: str, path: Path) -> None:
     cells = {"Both helped": paired["both"].astype(str)}
     for name in TESTED:
         stars = (paired[f"{name}_p_holm"] < 0.05).map({True: "*", False: r"\phantom{*}"})
         title = f"{MEASURES.get(name, 'UPS')} difference"
         cells[title] = _with_interval(paired, name, f"{name}_difference") + stars.astype("str")
-    path.write_text(PAIRED + _latex(cells), encoding="utf-8")
+    path.write_text(
+        PAIRED + f"% The baseline is {_plain(baseline)}.\n" + _latex(cells), encoding="utf-8"
+    )
 
 
 def write_figure(pooled: pd.DataFrame, path: Path) -> None:
@@ -83,11 +86,10 @@ def _plain(name: object) -> str:
 def _with_interval(table: pd.DataFrame, name: str, column: str) -> pd.Series:
     """Empty where there is no mean. With one seed, a mean has no interval."""
     ends = table[[column, f"{name}_low", f"{name}_high"]].astype(float)
-    texts = [
-        f"${mean:z.2f}"
-        + (f"^{{+{high - mean:z.2f}}}_{{-{mean - low:z.2f}}}$" if low <= high else "$")
-        for mean, low, high in ends.to_numpy()
-    ]
+    texts = []
+    for mean, low, high in ends.to_numpy():
+        interval = f"^{{+{high - mean:z.2f}}}_{{-{mean - low:z.2f}}}" if low <= high else ""
+        texts.append(f"${mean:z.2f}{interval}$")
     return pd.Series(texts, table.index, dtype="str").where(ends[column].notna())
 
 

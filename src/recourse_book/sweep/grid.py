@@ -78,30 +78,23 @@ class Grid:
         for name in [*methods, *_as_list("model", axes.get("model", ""))]:
             if _is_import_path(name):
                 self.code[name] = read_code(name, Path(folder))
+        own_methods = [self._method(name) for name in methods if name in self.code]
         # An option of one's own method is an axis, whatever its name.
-        own_options = [
-            o for name in methods if name in self.code for o in self._method(name).defaults
-        ]
+        crossed = [*AXES, *OPTIONAL, *(option for own in own_methods for option in own.defaults)]
         for key in axes:
-            require_choice("grid key", key, [*AXES, *OPTIONAL, *FOR_ALL, "baseline", *own_options])
-        whole = {
-            key: axes[key]
-            for key in (*FOR_ALL, "baseline")
-            if key in axes and key not in own_options
-        }
-        self.baseline = whole.pop("baseline", methods[0])
-        require_choice("baseline, among the grid's methods,", self.baseline, methods)
+            require_choice("grid key", key, [*crossed, *FOR_ALL, "baseline"])
+        given = {key: _as_list(key, axes[key]) for key in axes if key in crossed}
+        for_all = {key: axes[key] for key in axes if key not in crossed}
+        self.baseline = for_all.pop("baseline", methods[0])
+        require_choice("baseline", self.baseline, methods)
 
-        given = {
-            key: _as_list(key, axes[key]) for key in axes if key in (*AXES, *OPTIONAL, *own_options)
-        }
         count = math.prod(map(len, (AXES | given).values()))
         if count > MOST_CELLS:
             raise ValueError(
                 f"The grid has {count:,} cells. Split it into {MOST_CELLS:,} or fewer."
             )
         self.axes = AXES | {axis: _checked(axis, values) for axis, values in given.items()}
-        self.sources = [_source(entry, Path(folder), axes, whole) for entry in self.axes["dataset"]]
+        self.sources = [_source(d, Path(folder), axes, for_all) for d in self.axes["dataset"]]
         for name in self.axes.get("model", []):
             require_choice("model", name, [*NAMED_MODELS, *self.code, "module:name"])
         for source in self.sources:

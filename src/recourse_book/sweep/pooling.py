@@ -1,5 +1,6 @@
 """Pool a sweep's cells over their seeds: each method alone, and against the baseline."""
 
+from collections import defaultdict
 from itertools import product
 from typing import Any
 
@@ -46,26 +47,28 @@ def pair_methods(grid: Grid, cells: list[Cell]) -> pd.DataFrame:
     A seed counts only if both of its cells finished.
     """
     settings = [axis for axis in grid.axes if axis != "seed"]
-    by_seed: dict[tuple[Any, ...], dict[int, pd.DataFrame]] = {}
-    for cell in (cell for cell in cells if "rows" in cell):
-        seeds = by_seed.setdefault(tuple(map(cell.get, settings)), {})
-        seeds[cell["seed"]] = pd.DataFrame(cell["rows"]).set_index("applicant")
+
+    def setting_of(cell: Cell) -> tuple[Any, ...]:
+        return tuple(cell[axis] for axis in settings)
+
+    by_seed: dict[tuple[Any, ...], dict[int, pd.DataFrame]] = defaultdict(dict)
+    for cell in cells:
+        if "rows" in cell:
+            people = pd.DataFrame(cell["rows"]).set_index("applicant")
+            by_seed[setting_of(cell)][cell["seed"]] = people
 
     rows = []
     datasets = dict.fromkeys(cell["dataset"] for cell in cells)
     for dataset, (cell, baseline) in product(datasets, grid.pairs()):
         if cell["method"] == grid.baseline:
             continue
-        ours, theirs = (
-            by_seed.get(tuple(map((own | {"dataset": dataset}).get, settings)), {})
-            for own in (cell, baseline)
-        )
+        ours = by_seed[setting_of(cell | {"dataset": dataset})]
+        theirs = by_seed[setting_of(baseline | {"dataset": dataset})]
+        row = {"dataset": dataset, "baseline": grid.baseline, "applicants": 0, "both": 0} | cell
         # An option of the grid that only the baseline has still tells two rows apart.
-        row = cell | {k: baseline[k] for k in grid.options if k in grid.given and cell[k] is None}
-        row = {"baseline": grid.baseline, **row, "dataset": dataset, "applicants": 0, "both": 0}
+        row |= {k: baseline[k] for k in grid.options if k in grid.given and cell[k] is None}
         if ours.keys() & theirs.keys():
             row |= paired(pd.concat(ours), pd.concat(theirs))
         rows.append(row)
-    return with_holm(
-        pd.DataFrame(rows, columns=list(dict.fromkeys([*settings, "baseline", *COLUMNS])))
-    )
+    columns = list(dict.fromkeys([*settings, "baseline", *COLUMNS]))
+    return with_holm(pd.DataFrame(rows, columns=columns))

@@ -1,55 +1,26 @@
 """Run a grid: reuse what is saved, compute the rest, and write the tables."""
 
-import json
 import os
-import platform
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pandas as pd
 import torch
 from joblib import cpu_count
 
 from recourse_book.data.loading import load_data
-from recourse_book.data.writing import write_csv
-from recourse_book.sweep import for_papers
-from recourse_book.sweep.cell import Outcome, Task, libraries, make_task, pack, rehearse, software
+from recourse_book.sweep.cell import Outcome, Task, make_task, pack, rehearse
 from recourse_book.sweep.grid import Cell, Grid
 from recourse_book.sweep.local import run_locally
 from recourse_book.sweep.own_code import all_loaded
-from recourse_book.sweep.pooling import pair_methods, pool_seeds
-from recourse_book.sweep.store import FIGURES, ROW, Store, replacing
+from recourse_book.sweep.store import FIGURES, Store
+from recourse_book.sweep.tables import TAKEN, Sweep, tabulate, write
 from recourse_book.util.progress import progress
 from recourse_book.util.validation import require_count
 
 MEASURED = ["applicants", *FIGURES, "seconds", "error"]
-COUNTS = dict.fromkeys(["steps", "trials"], "Int64")  # which a method may lack
-
-
-@dataclass(frozen=True, eq=False)
-class Sweep:
-    """A finished sweep. Its four tables are saved under their names, the first as `sweep.csv`.
-
-    Attributes:
-        table: A row a cell, in the grid's order. A failed cell has an `error`, and no measures.
-        applicants: A row for each cell and applicant.
-        pooled: The table pooled over the seeds, with 95% intervals over seeds.
-        paired: Each method against the baseline, with 95% intervals and tests over applicants.
-        path: The table as a CSV file.
-        computed: How many cells this run finished.
-        reused: How many it found saved.
-    """
-
-    table: pd.DataFrame
-    applicants: pd.DataFrame
-    pooled: pd.DataFrame
-    paired: pd.DataFrame
-    path: Path
-    computed: int
-    reused: int
 
 
 class Planned(NamedTuple):
@@ -83,7 +54,7 @@ def run_sweep(
         raise ValueError("Give either jobs, or a scheduler's address such as tcp://HOST:8786.")
     if Path(folder).is_file() or Path(folder).suffix == ".csv":
         raise ValueError(f"A sweep writes into a folder, and {folder} names a file. Name a folder.")
-    for option in set(grid.options) & {*MEASURED, *ROW, "rows", "both"}:
+    for option in set(grid.options) & TAKEN:
         raise ValueError(f"The option {option} has the name of a column of results. Rename it.")
     plan = list(_plan(grid, notify))
     store = Store(Path(folder, "cells"))
@@ -103,22 +74,9 @@ def run_sweep(
         torch.set_num_threads(threads)
 
     cells = [row.settings | known[row.task.identity] for row in plan]
-    table = pd.DataFrame(cells, columns=[*grid.axes, *MEASURED])
-    table = table.astype(COUNTS | {"applicants": "Int64"})
-    rows = [cell.get("rows", {}) for cell in cells]
-    people = pd.concat([pd.DataFrame(own, columns=ROW) for own in rows], keys=table.index)
-    sweep = Sweep(
-        table,
-        table[list(grid.axes)]
-        .join(people.infer_objects().droplevel(1), how="inner")
-        .reset_index(drop=True),
-        pool_seeds(table),
-        pair_methods(grid, cells).astype(COUNTS),
-        Path(folder, "sweep.csv"),
-        computed=sum("rows" in known[identity] for identity in waiting),
-        reused=len(known) - len(waiting),
-    )
-    _write(sweep, grid, plan)
+    computed = sum("rows" in known[identity] for identity in waiting)
+    sweep = tabulate(grid, cells, Path(folder, "sweep.csv"), computed, len(known) - len(waiting))
+    write(sweep, grid, {row.settings["dataset"]: row.checksum for row in plan})
     return sweep
 
 
@@ -165,36 +123,3 @@ def _run(tasks: list[Task], jobs: int | None, scheduler: str | None) -> Iterator
 
         return run_on_cluster(tasks, scheduler)
     return run_locally(tasks, min(jobs or cpu_count(), len(tasks)))
-
-
-def _write(sweep: Sweep, grid: Grid, plan: list[Planned]) -> None:
-    varied = [
-        k for k, values in grid.axes.items() if len(values) > 1 and k not in ("seed", "method")
-    ]
-    pooled = for_papers.named_rows(sweep.pooled, varied)
-    files: dict[str, tuple[Callable[[Any, Path], None], Any]] = {
-        "sweep.csv": (write_csv, sweep.table),
-        "applicants.csv": (write_csv, sweep.applicants),
-        "pooled.csv": (write_csv, sweep.pooled),
-        "paired.csv": (write_csv, sweep.paired),
-        "table.tex": (for_papers.write_pooled, pooled),
-        "paired.tex": (for_papers.write_paired, for_papers.named_rows(sweep.paired, varied)),
-        "figure.pdf": (for_papers.write_figure, pooled),
-        "run.json": (_write_record, (grid, plan)),
-    }
-    for name, (write, content) in files.items():
-        with replacing(sweep.path.with_name(name)) as partial:
-            write(content, partial)
-
-
-def _write_record(run: tuple[Grid, list[Planned]], path: Path) -> None:
-    grid, plan = run
-    code = {name: own for source in grid.sources for name, own in source.code.items()} | grid.code
-    record = {
-        "grid": dict(grid.given),
-        "baseline": grid.baseline,
-        "data": {row.settings["dataset"]: row.checksum for row in plan},
-        "code": {name: own.digest for name, own in code.items()},
-        "versions": {"python": platform.python_version()} | software() | libraries(code),
-    }
-    path.write_text(json.dumps(record, indent=2, default=str) + "\n", encoding="utf-8")
