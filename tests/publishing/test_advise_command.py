@@ -172,3 +172,15 @@ def test_two_runs_take_a_newcomer_to_letters_that_can_be_sent(tmp_path, monkeypa
     first = pages(out)[0]
     assert first.p.text == "Al" and "Raise “Income” from 30,000" in first.text
     assert draft.read_text() == edited
+
+
+@pytest.mark.parametrize(("hidden", "name"), [("[]", "4-1"), ("[6, 3]", "4-6-3-1")])
+def test_the_draft_keeps_the_shape_of_the_network(tmp_path, monkeypatch, capsys, hidden, name):
+    monkeypatch.chdir(tmp_path)
+    loans = applicants(200, 0).assign(years=np.arange(200) % 7).drop(columns="home")
+    loans.assign(ok=loans["income"] > 50_000).to_csv("loans.csv", index=False)
+    loans.nlargest(1, "income").to_csv("today.csv", index=False)
+    table = ["-p", "dataset", "loans.csv", "-p", "target", "ok", "-p", "favourable", "True"]
+    for arguments in ([*table, "-p", "hidden", hidden], ["-f", "advice/lender-draft.yml"]):
+        assert main(["advise", "today.csv", *arguments]) == 0
+        assert f"a {name} ReLU network" in capsys.readouterr().out
