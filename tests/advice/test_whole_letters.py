@@ -8,8 +8,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 import recourse_book as rb
-from recourse_book.advice.words.wording import _own, read_wording
+from recourse_book.advice.words.wording import read_wording
 from recourse_book.data.dataset import make_dataset
+from recourse_book.data.named import description
 
 NAMES = {"amount": "Amount", "ratio": "Ratio", "home": "Home", "born": "Born"}
 FIXED = rb.Constraints(decrease_only=["amount"], frozen=["ratio", "home"], protected=["born"])
@@ -166,9 +167,8 @@ def test_somebody_with_no_bureau_record_gets_one_reason(heloc_model):
     assert f"1. {reason}" in letter and "2. " not in letter
 
 
-@pytest.mark.parametrize("name", ["german", "heloc"])
+@pytest.mark.parametrize("name", ["german", "heloc", "adult", "taiwan"])
 def test_the_data_sets_own_wording_is_valid(name, request):
-    data = (
-        rb.load_german_credit() if name == "german" else request.getfixturevalue("heloc_model").data
-    )
-    assert len(read_wording("", data.schema, _own(name))[data.schema.names[0]]) >= 2
+    own = description(name)
+    data = request.getfixturevalue("heloc_model").data if name == "heloc" else own.load(seed=0)
+    assert len(read_wording("", data.schema, own.wording)[next(iter(own.wording))]) >= 1

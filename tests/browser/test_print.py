@@ -152,7 +152,9 @@ def test_every_figure_and_formula_is_drawn(printed, articles, texts):
     assert len(drawn) == sum(len(article.select("img[src$='.png']")) for article in articles) > 20
     whole = "".join(texts.values())
     assert whole.count("∑") > 20
-    assert re.findall(r"\\(?:frac|sum|lambda|begin)\b", whole) == []
+    raw = re.compile(r"\\(?:frac|sum|lambda|begin)\b")
+    listings = "".join(code.text for page in articles for code in page.select(".highlight-latex"))
+    assert raw.findall(whole) == raw.findall(listings)
 
 
 def test_no_toggle_or_widget_is_left_and_no_link_leads_to_a_file(articles, texts, links):
