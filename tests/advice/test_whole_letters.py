@@ -167,8 +167,16 @@ def test_somebody_with_no_bureau_record_gets_one_reason(heloc_model):
     assert f"1. {reason}" in letter and "2. " not in letter
 
 
-@pytest.mark.parametrize("name", ["german", "heloc", "adult", "taiwan"])
-def test_the_data_sets_own_wording_is_valid(name, request):
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [
+        ("german", "checking_account"),
+        ("heloc", "ExternalRiskEstimate"),
+        ("adult", "capital_gain"),
+        ("taiwan", "LIMIT_BAL"),
+    ],
+)
+def test_the_data_sets_own_wording_is_valid(name, column, request):
     own = description(name)
     data = request.getfixturevalue("heloc_model").data if name == "heloc" else own.load(seed=0)
-    assert len(read_wording("", data.schema, own.wording)[next(iter(own.wording))]) >= 1
+    assert len(read_wording("", data.schema, own.wording)[column]) >= 2

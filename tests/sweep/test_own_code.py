@@ -85,6 +85,7 @@ def test_a_dask_worker_needs_no_copy_of_the_files(folder):
     ) as dask:  # fmt: skip
         there = run_sweep(grid, folder / "dask", scheduler=dask.scheduler_address)
     assert there.computed == 1 and there.applicants.equals(here.applicants)
+    assert there.table.drop(columns="seconds").equals(here.table.drop(columns="seconds"))
 
 
 def test_a_model_is_a_kind_a_function_an_estimator_or_a_class(folder):

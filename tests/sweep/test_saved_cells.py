@@ -21,7 +21,8 @@ def test_a_cell_keeps_every_measure_of_the_table_even_one_without_a_figure(tmp_p
 
 
 def test_a_saved_cell_cannot_overrule_the_settings_of_its_row(tmp_path):
-    assert reopened(tmp_path, SOUND | {"seed": 7, "error": "x"}).keys() == SOUND.keys()
+    measures = reopened(tmp_path, SOUND | {"seed": 7, "error": "x"})
+    assert measures | {"rows": measures["rows"].to_dict("list")} == SOUND
 
 
 @pytest.mark.parametrize(

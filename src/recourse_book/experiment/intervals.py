@@ -1,5 +1,7 @@
 """95% intervals: of a mean, of a share, of a difference, and of a ratio."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -16,7 +18,16 @@ def mean_interval(values: pd.Series, *, seed: int = 0) -> tuple[float, float]:
     sample = values.dropna().to_numpy(dtype=float)
     if len(sample) < 2:
         return np.nan, np.nan
-    drawn = bootstrap([sample], np.mean, n_resamples=2000, batch=250, method="percentile", rng=seed)
+    return bootstrap_interval([sample], np.mean, seed)
+
+
+def bootstrap_interval(
+    columns: list[np.ndarray], statistic: Callable[..., np.ndarray], seed: int
+) -> tuple[float, float]:
+    """The 95% percentile interval of a statistic. The columns' rows are drawn together."""
+    drawn = bootstrap(
+        columns, statistic, paired=True, n_resamples=2000, batch=250, method="percentile", rng=seed
+    )
     return float(drawn.confidence_interval.low), float(drawn.confidence_interval.high)
 
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest, bootstrap, wilcoxon
+from scipy.stats import binomtest, wilcoxon
 
 from recourse_book.advice.result import Result
 from recourse_book.experiment import user_scores
+from recourse_book.experiment.intervals import bootstrap_interval
 from recourse_book.metrics import TOLERANCE
 
 COMPARED = {"cost": "cost", "ups": "best_ups", "features_changed": "features_changed"}
@@ -88,10 +89,8 @@ def _judged(sums: np.ndarray, counts: np.ndarray, is_share: bool) -> dict[str, f
     def mean(sums: np.ndarray, counts: np.ndarray, axis: int) -> np.ndarray:
         return sums.sum(axis) / counts.sum(axis)
 
-    drawn = bootstrap(
-        [sums, counts], mean, paired=True, n_resamples=2000, batch=250, method="percentile", rng=0
-    )
-    return {"low": drawn.confidence_interval.low, "high": drawn.confidence_interval.high, "p": p}
+    low, high = bootstrap_interval([sums, counts], mean, seed=0)
+    return {"low": low, "high": high, "p": p}
 
 
 def with_holm(table: pd.DataFrame) -> pd.DataFrame:

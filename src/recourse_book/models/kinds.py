@@ -1,5 +1,6 @@
 """The usual kinds of credit model, each at its library's defaults, for comparing methods."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 
 from recourse_book.data.dataset import Dataset
+from recourse_book.data.settings import HIDDEN
 from recourse_book.models.classifier import Classifier
 from recourse_book.models.mlp import train_mlp
 from recourse_book.util.validation import require_choice
@@ -28,13 +30,19 @@ SIGNS = {"higher": 1, "lower": -1, None: 0}
 
 
 def train_model(
-    kind: Any, data: Dataset, *, seed: int = 0, cutoff: float | None = None
+    kind: Any,
+    data: Dataset,
+    *,
+    seed: int = 0,
+    cutoff: float | None = None,
+    hidden: Sequence[int] = HIDDEN,
 ) -> Classifier:
     """Train `network`, `logistic`, `forest`, `boosted`, `monotone`, or a scikit-learn estimator.
 
     An estimator reads imputed and scaled numbers, ordered categories as their steps, and other
     categories one-hot. `monotone` is `boosted`, held to the data set's `Constraints.better`. It
     reads each special code as an input of its own, since a code is neither high nor low.
+    `hidden` shapes only `network`.
 
     Examples:
         >>> import recourse_book as rb
@@ -52,7 +60,7 @@ def train_model(
     if isinstance(kind, str):
         require_choice("model", kind, KINDS)
         if (kind := KINDS[kind]) is None:
-            return train_mlp(data, seed=seed, cutoff=cutoff)
+            return train_mlp(data, seed=seed, hidden=hidden, cutoff=cutoff)
     estimator = clone(kind)
     seeded = [name for name in estimator.get_params() if name.endswith("random_state")]
     ordered = [feature for feature in data.schema if feature.kind == "ordered"]

@@ -20,7 +20,6 @@ from recourse_book.data.loading import load_data
 from recourse_book.data.settings import HIDDEN, NAMED_MODELS, Settings
 from recourse_book.models.classifier import Classifier
 from recourse_book.models.kinds import train_model
-from recourse_book.models.mlp import train_mlp
 from recourse_book.util.user_code import load_code, make_importable
 from recourse_book.util.validation import suggest
 
@@ -44,12 +43,10 @@ def make_model(
 
     A function that takes `seed` trains a model, as `train_mlp` does. Any other gives scores.
     """
-    if source == "network":
-        return train_mlp(data, seed=seed, hidden=hidden, cutoff=cutoff)
     if isinstance(source, type):
         source = source()
     if isinstance(source, str) or _is_unfitted(source):
-        return train_model(source, data, seed=seed, cutoff=cutoff)
+        return train_model(source, data, seed=seed, cutoff=cutoff, hidden=hidden)
     if callable(source) and not isinstance(source, torch.nn.Module):
         if not _takes_seed(source):
             if cutoff is None:

@@ -165,7 +165,7 @@ def _load(chapters: Collection[Mapping[str, Any]]) -> tuple[dict[str, Any], dict
     data = load_data(settings)
     _report("\n".join([f"Data: {data.title}", *data.notices]))
     inputs: dict[str, Any] = {"data": {"name": data.name, "checksum": data.checksum}}
-    if (settings.model, settings.cutoff, *settings.hidden) != ("network", None, *HIDDEN):
+    if (settings.model, settings.cutoff, tuple(settings.hidden)) != ("network", None, HIDDEN):
         from recourse_book.models.loading import load_model
 
         inputs = identify(settings, model := load_model(settings, data))

@@ -10,7 +10,6 @@ from contextlib import contextmanager, nullcontext
 from functools import cache, lru_cache
 from importlib.metadata import packages_distributions, version
 from itertools import product
-from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -20,6 +19,7 @@ import torch
 
 from recourse_book.advice.result import Result
 from recourse_book.data.dataset import Dataset
+from recourse_book.data.settings import PACKAGE
 from recourse_book.experiment import results_table, run_experiment
 from recourse_book.experiment.paired import outcomes
 from recourse_book.models.classifier import Classifier
@@ -95,11 +95,10 @@ def _reading(data: Dataset) -> str:
 @cache
 def software() -> dict[str, str]:
     """The versions, and a digest of the source, since an edit changes no version."""
-    package = Path(__file__).parents[1]
     digest = hashlib.sha256()
-    for parts in sorted(path.relative_to(package).parts for path in package.rglob("*.py")):
+    for parts in sorted(path.relative_to(PACKAGE).parts for path in PACKAGE.rglob("*.py")):
         if parts[0] not in PRESENTATION:
-            digest.update(package.joinpath(*parts).read_text(encoding="utf-8").encode())
+            digest.update(PACKAGE.joinpath(*parts).read_text(encoding="utf-8").encode())
     names = ("recourse-book", "torch", "numpy", "pandas", "scipy", "scikit-learn", "highspy")
     versions = {name: version(name).partition("+")[0] for name in names}
     return versions | {"source": digest.hexdigest()[:16]}
@@ -185,10 +184,11 @@ def _run(
 ) -> Result:
     as_in_paper = settings["setting"] == "paper"
     options = {k: value for k, value in settings.items() if k not in SETTINGS and value is not None}
+    method: Any = loaded.get("method", settings["method"])
     [result] = run_experiment(
         model,
         applicants,
-        [(settings | loaded)["method"]],
+        [method],
         size={"random": None, "none": 0}.get(settings["size"], settings["size"]),
         seed=settings["seed"],
         continuous=as_in_paper,

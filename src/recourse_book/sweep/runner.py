@@ -15,12 +15,10 @@ from recourse_book.sweep.cell import Outcome, Task, make_task, pack, rehearse
 from recourse_book.sweep.grid import Cell, Grid
 from recourse_book.sweep.local import run_locally
 from recourse_book.sweep.own_code import all_loaded
-from recourse_book.sweep.store import FIGURES, Store
+from recourse_book.sweep.store import Store
 from recourse_book.sweep.tables import TAKEN, Sweep, tabulate, write
 from recourse_book.util.progress import progress
 from recourse_book.util.validation import require_count
-
-MEASURED = ["applicants", *FIGURES, "seconds", "error"]
 
 
 class Planned(NamedTuple):
@@ -54,8 +52,10 @@ def run_sweep(
         raise ValueError("Give either jobs, or a scheduler's address such as tcp://HOST:8786.")
     if Path(folder).is_file() or Path(folder).suffix == ".csv":
         raise ValueError(f"A sweep writes into a folder, and {folder} names a file. Name a folder.")
-    for option in set(grid.options) & TAKEN:
-        raise ValueError(f"The option {option} has the name of a column of results. Rename it.")
+    if clashes := TAKEN.intersection(grid.options):
+        raise ValueError(
+            f"The option {min(clashes)} has the name of a column of results. Rename it."
+        )
     plan = list(_plan(grid, notify))
     store = Store(Path(folder, "cells"))
     known: dict[str, Any] = {row.task.identity: store.load(row.task.identity) for row in plan}
